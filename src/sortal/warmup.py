@@ -1,14 +1,9 @@
-"""Compiling ahead of need, by running each learner on small tables of every kind.
+"""Compiling ahead of need, by running each learner on small tables of every kind."""
 
-Numba compiles one function at a time in a process, so work is shared among processes, and they
-meet through its cache. `python -m sortal.warmup SPEC...` is one such process.
-"""
-
-import subprocess
-import sys
+import itertools
 import warnings
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -17,12 +12,9 @@ from scipy import sparse
 
 from sortal.base import takes_positives_alone, takes_unlabelled
 from sortal.catalog import build, learners
+from sortal.dispatch import dispatch
 from sortal.errors import SortalError
-from sortal.jit import on_compile
-from sortal.parallel import thread_count
 
-_APART = ("random_forest", "ripper", "compact", "knn", "naive_bayes", "logistic", "svm")
-"""The usual learners that do without the tree engine, which is as slow to compile as they are."""
 _VARIANTS = (
     "naive_bayes(numeric=kernel)",
     "mlp(solver=sgd)",
@@ -51,48 +43,18 @@ def _tables(large: bool) -> Iterator[tuple[Any, Any, Any]]:
     yield sparse.csr_array((random.random((n_rows, 100)) < 0.02).astype(float)), labels, None
 
 
-def exercise(spec: str, large: bool = False) -> None:
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        for X, y, weights in _tables(large):
-            learner = build(spec, seed=0)
-            if takes_unlabelled(learner):
-                is_blank = (np.arange(len(y)) % 2 == 0) | (
-                    takes_positives_alone(learner) & (y != 1)
-                )
-                y = np.where(is_blank, np.nan, y)
-            with suppress(SortalError):  # not every learner takes every table
-                learner.fit(X, y, weights).predict(X)
+def _exercise(spec: str) -> None:
+    for X, y, weights in _tables(large=spec in _BY_SIZE):
+        learner = build(spec, seed=0)
+        if takes_unlabelled(learner):
+            is_blank = (np.arange(len(y)) % 2 == 0) | (takes_positives_alone(learner) & (y != 1))
+            y = np.where(is_blank, np.nan, y)
+        with suppress(SortalError):  # not every learner takes every table
+            learner.fit(X, y, weights).predict(X)
 
 
-@contextmanager
-def helped(n_jobs: int | None) -> Iterator[None]:
-    """If the block has to compile, a second process takes on the rest of the usual learners."""
-    started: list[subprocess.Popen[bytes]] = []
-
-    def start() -> None:
-        quiet: dict[str, Any] = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.DEVNULL)
-        with suppress(OSError):  # it only saves time
-            started.append(subprocess.Popen([sys.executable, "-Pm", __name__, *_APART], **quiet))
-
-    try:
-        with on_compile(start) if thread_count(n_jobs) > 1 else nullcontext():
-            yield
-    finally:
-        for process in started:
-            process.kill()
-            process.wait()
-
-
-def warm_up(progress: Callable[[int, int], object] | None = None) -> None:
-    """Compile every kernel."""
-    specs = [*learners(), *_VARIANTS]
-    for done, spec in enumerate(specs, 1):
-        exercise(spec, large=spec in _BY_SIZE)
-        if progress is not None:
-            progress(done, len(specs))
-
-
-if __name__ == "__main__":
-    for argument in sys.argv[1:]:
-        exercise(argument)
+def warm_up(n_jobs: int | None, progress: Callable[[int, int], object] | None = None) -> None:
+    """Compile every kernel. Processes that share the work meet through Numba's cache."""
+    specs, done = [*learners(), *_VARIANTS], itertools.count(1)
+    with warnings.catch_warnings(action="ignore"):
+        dispatch(_exercise, specs, n_jobs, lambda *_: progress and progress(next(done), len(specs)))

@@ -62,24 +62,3 @@ def test_processes_give_the_results_and_notices_of_one_thread(cases):
         return lines, {line for line in found.stderr.splitlines() if "Compiling" not in line}
 
     assert outcome("2") == outcome("1")
-
-
-FORKED = """
-import os, warnings
-from sortal.forking import map_forked
-
-def job(n):
-    if n == 3:
-        os._exit(9)
-    warnings.warn(f"from {n}")
-    return n * n
-
-with warnings.catch_warnings(record=True) as caught:
-    print(list(map_forked(job, range(6), 1)), [str(warning.message) for warning in caught])
-"""
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="forks only on Linux")
-def test_copies_pass_on_warnings_and_leave_the_rest_if_one_dies():
-    found = subprocess.run([sys.executable, "-c", FORKED], check=True, **PIPES)
-    assert found.stdout.strip() == "[0, 1, 4] ['from 0', 'from 1', 'from 2']"

@@ -73,7 +73,6 @@ def command(**flags: Any) -> None:
     check_destinations(outputs, [*sources, flags["test"]])
     from sortal.catalog import build
     from sortal.evaluation.applicable import is_all
-    from sortal.warmup import helped
 
     specs = flags["learner"]
     for spec in specs:
@@ -81,7 +80,7 @@ def command(**flags: Any) -> None:
             build(spec)  # a misspelling is found before a large file is read
     if any(map(is_all, specs)):
         flags["learner"] = ()  # the file is read as it is for the default list
-    with helped(1 if flags["learner"] else flags["jobs"]), clusters.joined(flags):
+    with clusters.joined(flags):
         if len(sources) == 1:
             _compare_one(flags | {"data": sources[0]}, specs or None)
         else:

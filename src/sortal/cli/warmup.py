@@ -18,10 +18,10 @@ def command(**flags: Any) -> None:
     machine's kind of processor.
     """
     from sortal.catalog import learners
-    from sortal.warmup import helped, warm_up
+    from sortal.warmup import warm_up
 
-    with working("Compiling") as progress, helped(flags["jobs"]):
-        warm_up(progress)
+    with working("Compiling") as progress:
+        warm_up(flags["jobs"], progress)
     say("Saved", "the compiled code of every learner.")
     if flags["as_json"]:
         print_json({"learners": learners()})

@@ -1,9 +1,8 @@
 """Fitting many learners on many splits, so that one learner's failure does not stop the rest."""
 
-import threading
+import itertools
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import CancelledError
-from contextlib import closing
 from dataclasses import dataclass
 from functools import partial
 from typing import Any, TypeAlias, TypeVar
@@ -15,6 +14,7 @@ from sortal.arrays import Floats, Ints
 from sortal.base import Learner, adopt, fit_table, parameter_paths
 from sortal.catalog import build, catalogue_name, spec_of
 from sortal.data.table import Table
+from sortal.dispatch import dispatch
 from sortal.display import printable, quoted
 from sortal.errors import SortalError, notice
 from sortal.evaluation import stopwatch
@@ -22,10 +22,8 @@ from sortal.evaluation.costs import told_costs
 from sortal.evaluation.defaults import BASELINE
 from sortal.evaluation.study import Study
 from sortal.foreign import as_learner
-from sortal.forking import map_forked
 from sortal.metrics.predictions import Predictions
 from sortal.metrics.uncertainty import Estimate
-from sortal.parallel import checkpoint, current_cluster, forks_allowed, map_jobs, thread_count
 from sortal.parameters import CLASSIFIER, JOBS
 from sortal.tracing import tracing
 
@@ -33,7 +31,6 @@ Progress: TypeAlias = Callable[[int, int], object]
 """Called with the fits done and their total."""
 
 _Result = TypeVar("_Result")
-_WORTH_FORKING = 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -180,47 +177,23 @@ def attempt(
     """
     JOBS.require("n_jobs", n_jobs)
     places = [(batch, index) for batch, jobs in enumerate(batches) for index in range(len(jobs))]
-    # Learners take turns, so that one's Python overlaps with another's kernels.
-    places.sort(key=lambda place: place[1])
-    results: list[dict[int, _Result]] = [{} for _ in batches]
+    results: list[dict[int, Any]] = [{} for _ in batches]
     failures: list[list[tuple[int, str]]] = [[] for _ in batches]
-    lock, done = threading.Lock(), 0
+    done = itertools.count(1)
 
-    def record(place: tuple[int, int], result: Any, reason: str | None) -> None:
-        nonlocal done
-        batch, index = place
-        if finished is not None and result is not None:
+    def record(position: int, outcome: tuple[Any, str | None]) -> None:
+        (batch, index), (result, reason) = places[position], outcome
+        results[batch][index] = result
+        if reason is not None:
+            failures[batch].append((index, reason))
+        elif finished is not None and result is not None:
             finished(batch, index, result)
-        with lock:
-            results[batch][index] = result
-            if reason is not None:
-                failures[batch].append((index, reason))
-            done += 1
-            if progress is not None:
-                progress(done, len(places))
-
-    def run(place: tuple[int, int]) -> None:
-        checkpoint()
-        has_failed = any(earlier < place[1] for earlier, _ in failures[place[0]])
-        record(place, *((None, None) if has_failed else _outcome(batches, place)))
+        if progress is not None:
+            progress(next(done), len(places))
 
     if progress is not None:
         progress(0, len(places))
-    if (cluster := current_cluster()) is not None:
-        outcomes = cluster.map(partial(_outcome, batches), places)
-        for place, outcome in zip(places, outcomes, strict=True):
-            record(place, *outcome)
-    elif forks_allowed.is_set() and (n_processes := thread_count(n_jobs)) > 1:
-        # Each learner's first job compiles or loads its kernels here, for all the copies.
-        map_jobs(run, [place for place in places if place[1] == 0], n_jobs)
-        left = [place for place in places if place[1] > 0 and not failures[place[0]]]
-        if len(left) >= _WORTH_FORKING:
-            with closing(map_forked(partial(_outcome, batches), left, n_processes)) as copies:
-                for outcome, place in zip(copies, left, strict=False):
-                    record(place, *outcome)
-        map_jobs(run, [place for place in places if place[1] not in results[place[0]]], n_jobs)
-    else:
-        map_jobs(run, places, n_jobs)
+    dispatch(partial(_outcome, batches, {}), places, n_jobs, record)
     return [
         min(failed)[1] if failed else [found[index] for index in sorted(found)]
         for found, failed in zip(results, failures, strict=True)
@@ -255,15 +228,21 @@ def attempt_each_split(
 
 
 def _outcome(
-    batches: Sequence[Sequence[Callable[[], Any]]], place: tuple[int, int]
+    batches: Sequence[Sequence[Callable[[], Any]]],
+    failed_at: dict[int, int],
+    place: tuple[int, int],
 ) -> tuple[Any, str | None]:
-    """A job's result, or else why it failed."""
+    """A job's result, or else why it failed. Neither, if one before it in its batch has failed."""
+    batch, index = place
+    if failed_at.get(batch, index) < index:
+        return None, None
     try:
         with tracing(None):
-            return batches[place[0]][place[1]](), None
+            return batches[batch][index](), None
     except CancelledError:
         raise
     except Exception as error:
+        failed_at[batch] = index
         return None, _reason(error)
 
 
