@@ -8,17 +8,17 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from sortal.explanations import paths
-from sortal.explanations.rules import region
 from sortal.explanations.space import Box, Point, Space, bits, bounds, inside
 from sortal.explanations.trail import Subject
 from sortal.explanations.view import View
 from sortal.models.answers import rule_probabilities
 from sortal.models.calibrated import Calibrated
-from sortal.models.model import Model, Wrapper
+from sortal.models.model import Model
 from sortal.models.nearest_rule import NearestRule
 from sortal.models.pn_rules import PNRules
 from sortal.models.rules import Rule, RuleSet
 from sortal.models.tree import Tree
+from sortal.models.tree_shape import soft_zone
 
 Escapes: TypeAlias = Callable[[Box, Point], Iterable[Box]]
 """From a box and its nearest point, which keeps the answer: parts of the box that leave that
@@ -46,13 +46,12 @@ def _(tree: Tree, model: Model, view: View, fixed: frozenset[int]) -> Guide | No
     if tree.terms is not None:
         return None
     cuts: dict[int, list[float]] = defaultdict(list)
-    for column, key in zip(
-        np.repeat(tree.column, tree.n_keys).tolist(), tree.keys.tolist(), strict=True
-    ):
+    owners = np.repeat(tree.column, tree.n_keys).tolist()
+    for column, key in zip(owners, tree.keys.tolist(), strict=True):
         cuts[column].append(key)
     soft = np.flatnonzero(tree.soft[:, 0] < tree.soft[:, 1])
     for test in soft.tolist():
-        cuts[int(tree.column[test])] += _steps(*paths.soft_zone(tree, test))
+        cuts[int(tree.column[test])] += _steps(*tree.soft[test].tolist())
     space, outcomes = Space(view, cuts, fixed), dict[tuple[int, int], int]()
 
     def same_way(node: int, test: int, point: Point) -> Box:
@@ -61,11 +60,10 @@ def _(tree: Tree, model: Model, view: View, fixed: frozenset[int]) -> Guide | No
             return space.same_count(column, point)
         subject, values = space.values(view.trail, column)
         if (test, choice := point.get(subject, 0)) not in outcomes:
-            (low, high), ways = (
-                paths.soft_zone(tree, test),
-                paths.branches_of(tree, node, test, values),
-            )
-            ways = np.where((low < values) & (values < high), -2 - np.arange(len(values)), ways)
+            ways = paths.branches_of(tree, node, test, values)
+            if zone := soft_zone(tree, test):  # in which each value is shared out in its own way
+                is_near = (zone[0] < values) & (values < zone[2])
+                ways = np.where(is_near, -2 - np.arange(len(values)), ways)
             outcomes[test, choice] = bits(ways == ways[choice])
         return {subject: outcomes[test, choice]}
 
@@ -140,9 +138,8 @@ def _(rules: RuleSet, model: Model, view: View, fixed: frozenset[int]) -> Guide 
 
 def _bends(model: Model) -> bool:
     """Whether two votes that each give one answer might give another together."""
-    while isinstance(model, Wrapper) and not isinstance(model, Calibrated):
-        model = model.inner
-    return isinstance(model, Calibrated) and len(model.schema.classes) > 2
+    is_calibrated = any(isinstance(each, Calibrated) for each in model.nesting())
+    return is_calibrated and len(model.schema.classes) > 2
 
 
 @guide.register
@@ -180,7 +177,7 @@ def _(rules: NearestRule, model: Model, view: View, fixed: frozenset[int]) -> Gu
         space.work += len(space.subjects)
         yield from space.outside(box, {s: 1 << point.get(s, 0) for s in space.subjects})
         for rule in opposing.tolist() if not box else ():
-            own = {s: allowed for s, allowed in space.box(region(rules, rule)).items() if allowed}
+            own = {s: allowed for s, allowed in space.box(rules.region(rule)).items() if allowed}
             if (both := space.within(box, own)) and not inside(point, both):
                 yield both
 

@@ -12,15 +12,14 @@ import numpy as np
 from scipy import sparse
 
 from sortal.arrays import Floats, Ints
-from sortal.explanations.paths import parents_of
 from sortal.explanations.pulls import CELLS_A_BATCH, Subjects, strongest
 from sortal.explanations.stages import Contributions, class_names
 from sortal.explanations.trail import REST, Trail
 from sortal.explanations.trees import leaves_reached
 from sortal.explanations.view import Texts, View
+from sortal.models import tree_shape
 from sortal.models.answers import final_probabilities
-from sortal.models.model import Model, Wrapper
-from sortal.models.prepared import Prepared, Step
+from sortal.models.prepared import Step, steps_of
 from sortal.models.tree import Tree
 from sortal.models.vote import Vote, ballots
 
@@ -39,15 +38,6 @@ def is_forest(vote: Vote) -> bool:
     return all(isinstance(member.core, Tree) for member in vote.members)
 
 
-def steps_of(model: Model) -> list[Step]:
-    """All that stand between a model's columns and its core's."""
-    steps: list[Step] = []
-    while isinstance(model, Wrapper):
-        steps += model.steps if isinstance(model, Prepared) else ()
-        model = model.inner
-    return steps
-
-
 def _members(vote: Vote, trail: Trail, subjects: Subjects) -> Iterator[_Member]:
     for member, weight in zip(vote.members, vote.member_weights, strict=True):
         tree, steps, own = member.core, steps_of(member), trail
@@ -59,7 +49,7 @@ def _members(vote: Vote, trail: Trail, subjects: Subjects) -> Iterator[_Member]:
             values = 1.0 * (member.decide(values)[:, None] == np.arange(values.shape[1]))
         elif vote.by == "confidence":
             values = ballots(values)
-        parents, columns = parents_of(tree), tree.column[:, None]
+        parents, columns = tree_shape.parents(tree), tree.column[:, None]
         if tree.terms is not None:
             columns = np.where(tree.terms < 0, columns, tree.terms)
         credited = np.zeros((len(parents), columns.shape[1]), np.intp)

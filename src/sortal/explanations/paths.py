@@ -8,15 +8,10 @@ import numpy as np
 from sortal.arrays import Floats, Ints
 from sortal.models.routing import NOMINAL, NUMERIC, UNKNOWN, heaviest_child
 from sortal.models.tree import Tree
+from sortal.models.tree_shape import soft_zone, summed
 
-TEST, GAP, SURROGATE, LARGEST, SHARED, SOFT = (
-    "test",
-    "gap",
-    "surrogate",
-    "largest",
-    "shared",
-    "soft",
-)
+TEST, GAP, SURROGATE = "test", "gap", "surrogate"
+LARGEST, SHARED, SOFT = "largest", "shared", "soft"
 
 
 class Fork(NamedTuple):
@@ -52,18 +47,6 @@ def branches_of(tree: Tree, node: int, test: int, values: Floats) -> Ints:
     return np.where(placed, tests.branches[own][at], unplaced)
 
 
-def summed(tree: Tree, test: int) -> list[tuple[int, float]]:
-    """The columns and coefficients of a test on a weighted sum; none for any other."""
-    if tree.terms is None or tree.coefficients is None or tree.terms[test, 0] < 0:
-        return []
-    return list(zip(tree.terms[test].tolist(), tree.coefficients[test].tolist(), strict=True))
-
-
-def soft_zone(tree: Tree, test: int) -> tuple[float, float]:
-    """The open interval in which a test shares a row out; empty if it is hard."""
-    return (float(tree.soft[test, 0]), float(tree.soft[test, 1])) if len(tree.soft) else (0.0, 0.0)
-
-
 def fork(tree: Tree, node: int, value_of: Callable[[int], float]) -> Fork:
     first, primary = int(tree.nodes.first_child[node]), int(tree.nodes.first_test[node])
     terms = summed(tree, primary)
@@ -73,9 +56,8 @@ def fork(tree: Tree, node: int, value_of: Callable[[int], float]) -> Fork:
             value = 0.0
             for column, factor in terms:  # `sum` would round differently
                 value += factor * value_of(column)
-        low, high = soft_zone(tree, test)
-        if test == primary and low < value < high:
-            cut = float(tree.keys[tree.tests.start[test]])
+        if test == primary and (zone := soft_zone(tree, test)) and zone[0] < value < zone[2]:
+            low, cut, high = zone
             edge = low if value <= cut else high
             nearness = 0.5 * (value / 2 - edge / 2) / (cut / 2 - edge / 2)
             left = 1 - nearness if value <= cut else nearness
@@ -101,8 +83,3 @@ def visits(tree: Tree, value_of: Callable[[int], float]) -> Iterator[Visit]:
                 for child, share in reversed(taken.children)
                 if visit.share * share > 0
             ]
-
-
-def parents_of(tree: Tree) -> Ints:
-    """The root is its own."""
-    return np.append(0, np.repeat(np.arange(len(tree.n_children)), tree.n_children))

@@ -23,7 +23,7 @@ from sortal.explanations.stages import (
 from sortal.explanations.view import Texts, View, joined
 from sortal.models.condition import Condition
 from sortal.models.nearest_rule import NearestRule
-from sortal.models.pn_rules import PNRules, ScoredClass, cells
+from sortal.models.pn_rules import PNRules, ScoredClass
 from sortal.models.rules import Rule, RuleSet
 
 
@@ -108,13 +108,10 @@ def _(model: PNRules, view: View) -> list[Stage]:
     names, lines, facts = class_names(model), [], []
     shown = shown_classes(model.predict_proba(view.table)[0], view.answer)
     for each in model.scored:
-        p, n = (int(firsts[0]) for firsts in cells(each.p_rules, each.n_rules, view.table))
+        p, n = (int(firsts[0]) for firsts in each.firsts(view.table))
         record: dict[str, Any] = {"class": model.schema.class_names[each.label]}
         name, own = names[each.label], []
-        for letter, rules, index, verdict in (
-            ("P", each.p_rules, p, f"maybe {name}"),
-            ("N", each.n_rules, n, f"maybe not {name} after all"),
-        ):
+        for (letter, rules, _, verdict), index in zip(each.phases(name), (p, n), strict=True):
             record[f"{letter.lower()}_rule"] = index + 1 if index < len(rules) else None
             if index < len(rules):
                 own += rule_lines(view, f"{letter}{index + 1}", rules[index], verdict)
@@ -140,7 +137,7 @@ def _(model: PNRules, view: View) -> Texts:
 
 def _scored_reasons(scored: ScoredClass, view: View, name: str) -> Texts:
     texts = np.full(len(view), f"no rule for {name} matches", object)
-    p, n = cells(scored.p_rules, scored.n_rules, view.table)
+    p, n = scored.firsts(view.table)
     for index, rule in enumerate(scored.p_rules):
         rows = np.flatnonzero(p == index)
         texts[rows] = rule_reasons(view, f"P{index + 1} for {name}", rule, rows)
@@ -148,20 +145,6 @@ def _scored_reasons(scored: ScoredClass, view: View, name: str) -> Texts:
         rows = np.flatnonzero(n == index)
         texts[rows] += rule_reasons(view, f"; N{index + 1} against it", rule, rows)
     return texts
-
-
-def region(model: NearestRule, rule: int) -> Rule:
-    """A rule's closed intervals and levels, as conditions."""
-    conditions = []
-    for index in np.flatnonzero(model.tested[:, rule] & (model.metric.factors > 0)).tolist():
-        low, high = float(model.lows[index, rule]), float(model.highs[index, rule])
-        if np.isnan(low) or np.isnan(high):
-            conditions.append(Condition(index, levels=(), gap=True))
-        elif model.schema.levelled[index]:
-            conditions.append(Condition(index, levels=tuple(range(int(low), int(high) + 1))))
-        else:
-            conditions.append(Condition(index, float(np.nextafter(low, -np.inf)), high))
-    return tuple(conditions)
 
 
 def _bounds_text(model: NearestRule, view: View, rule: int, condition: Condition) -> str:
@@ -190,7 +173,7 @@ def _(model: NearestRule, view: View) -> list[Stage]:
     rule, first = int(model.nearest(view.table)[0]), np.zeros(1, np.intp)
     conditions = [
         (bool(_misses(model, view, each, first)[0]), _bounds_text(model, view, rule, each), each)
-        for each in region(model, rule)
+        for each in model.region(rule)
     ]
     outside = [text for misses, text, _ in conditions if misses]
     rows = [
@@ -221,7 +204,7 @@ def _(model: NearestRule, view: View) -> Texts:
     texts = np.empty(len(view), object)
     for rule, rows in enumerate(model.reached(view.table)):
         if len(rows):
-            conditions = region(model, rule)
+            conditions = model.region(rule)
             n_missed = np.zeros(len(rows), np.intp)
             for condition in conditions:
                 n_missed += _misses(model, view, condition, rows)

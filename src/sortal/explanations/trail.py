@@ -16,6 +16,7 @@ from sortal.arrays import Ints
 from sortal.data.schema import LEVELLED, Column, Kind, Schema
 from sortal.models.condition import Condition
 from sortal.models.prepared import Step
+from sortal.models.tree_text import text_about
 from sortal.prepare.binning import Bins
 from sortal.prepare.coding import OneHot
 from sortal.prepare.counting import Counts
@@ -138,7 +139,7 @@ class Trail:
         if isinstance(self.step, Counts) and column.counts:
             parts = map(self.before.text, self.step.groups[condition.column])
             named = replace(column, name="{" + "; ".join(parts) + "}")
-            return replace(condition, column=0).text(replace(self.schema, columns=(named,)))
+            return text_about(named, condition, self.schema)
         if isinstance(self.step, UnitLength) and column.kind is Kind.NUMERIC:
             return condition.text(self.schema)
         return " or ".join(

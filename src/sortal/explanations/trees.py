@@ -21,11 +21,12 @@ from sortal.explanations.stages import (
     working,
 )
 from sortal.explanations.view import Texts, View
+from sortal.models import tree_shape
 from sortal.models.condition import Condition, merged
 from sortal.models.descent import descend, descent_of
 from sortal.models.routing import UNKNOWN
 from sortal.models.tree import Tree, hiding, leaf_shares
-from sortal.models.tree_text import child_conditions, conditions_of
+from sortal.models.tree_text import child_conditions, conditions_of, text_about
 
 _MOST_LINES = 300
 _MOST_INDENTS = 40
@@ -40,7 +41,7 @@ class _Branches:
     """The condition that leads to each node, worked out for one parent at a time."""
 
     def __init__(self, tree: Tree, view: View) -> None:
-        self.tree, self.view, self.parents = tree, view, paths.parents_of(tree)
+        self.tree, self.view, self.parents = tree, view, tree_shape.parents(tree)
         self._conditions: dict[int, Condition] = {}
         self._premises: dict[int, tuple[tuple[Condition, ...], tuple[str, ...]]] = {0: ((), ())}
 
@@ -51,7 +52,7 @@ class _Branches:
         return self._conditions[node]
 
     def terms(self, node: int) -> list[tuple[int, float]]:
-        return paths.summed(self.tree, int(self.tree.nodes.first_test[self.parents[node]]))
+        return tree_shape.summed(self.tree, int(self.tree.nodes.first_test[self.parents[node]]))
 
     def text(self, node: int) -> str:
         condition, trail = self.condition(node), self.view.trail
@@ -63,8 +64,8 @@ class _Branches:
             parts.append(f"{factor / divisor:+.6g} * {trail.title(trail.subject(column))}")
             shift += factor * offset / divisor
         low, high = (None if b is None else b + shift for b in (condition.low, condition.high))
-        schema = replace(self.tree.schema, columns=(Column(" ".join(parts)),))
-        return Condition(0, low, high, gap=condition.gap).text(schema)
+        shifted = replace(condition, low=low, high=high)
+        return text_about(Column(" ".join(parts)), shifted, self.tree.schema)
 
     def premise(self, leaf: int) -> tuple[tuple[Condition, ...], tuple[str, ...]]:
         """The path's conditions, one for each column, and the texts of those on sums."""

@@ -21,7 +21,7 @@ from sortal.explanations.stages import (
 )
 from sortal.explanations.view import Texts, View
 from sortal.models.calibrated import Calibrated
-from sortal.models.decision import Decision, Relabelled, Threshold, decides_alone
+from sortal.models.decision import Decision, Relabelled, Threshold, decider
 from sortal.models.few_labels import Rescaled
 from sortal.models.linear_terms import figure
 from sortal.models.model import Model, Wrapper
@@ -158,16 +158,3 @@ def decision_stages(model: Model, view: View) -> list[Stage]:
 def overruler(model: Model) -> str:
     """What gives a class that is not the likeliest."""
     return "the threshold" if isinstance(decider(model), Threshold) else "costs"
-
-
-def decider(model: Model) -> Decision | Threshold | None:
-    """The costs or threshold that `decide` goes by, if any."""
-    while isinstance(model, Wrapper) and not isinstance(model, Calibrated):
-        if isinstance(model, Resampled) and model.correct:
-            break
-        if isinstance(model, Threshold):
-            return model
-        if isinstance(model, Decision) and not decides_alone(model.inner):
-            return model
-        model = model.inner
-    return None

@@ -7,14 +7,15 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from sortal.display import amount, counted, printable
+from sortal.display import counted, printable
 from sortal.errors import SortalError
 from sortal.models.answers import final_probabilities
 from sortal.models.bayes_net import BayesNet, Network
-from sortal.models.model import Model, Wrapper
-from sortal.models.prepared import Prepared
+from sortal.models.model import Model
+from sortal.models.prepared import steps_of
 from sortal.models.tree import Tree
-from sortal.models.tree_text import branches_shown, gap_rule
+from sortal.models.tree_shape import summed
+from sortal.models.tree_text import Branches, support_text, tree_summary
 
 _FONT = 'fontname="Helvetica"'
 _STYLE = (
@@ -47,10 +48,8 @@ def write(model: Model) -> str:
 
 def _tree(model: Model, tree: Tree) -> Iterator[str]:
     probabilities = final_probabilities(model, tree.probabilities)
-    classes, weights = model.decide(probabilities), tree.counts.sum(axis=1)
-    unseen = set(map(tuple, tree.unseen.tolist()))
-    size = f"{counted(tree.size, *tree.unit)}, from {counted(weights[0], 'row')}."
-    notes = [size + gap_rule(tree)]
+    classes, every = model.decide(probabilities), Branches(tree)
+    notes = [tree_summary(tree)]
     if (classes != probabilities.argmax(axis=1))[tree.n_children == 0].any():
         notes.append("Costs or a threshold decide, so a leaf's class need not be its likeliest.")
     yield _caption([*notes, *_preparation(model)])
@@ -60,21 +59,16 @@ def _tree(model: Model, tree: Tree) -> Iterator[str]:
     waiting = [0]
     while waiting:
         node = waiting.pop()
-        rows = counted(weights[node], "row")
         if not tree.n_children[node]:
             code = int(classes[node])
-            wrong = weights[node] - tree.counts[node, code]
-            support = rows + f", {amount(wrong)} wrong" * bool(wrong > 1e-9)
-            label = _label(
-                tree.schema.class_names[code], f"p = {probabilities[node, code]:.3g}", support
-            )
+            facts = f"p = {probabilities[node, code]:.3g}", support_text(tree.counts[node], code)
+            label = _label(tree.schema.class_names[code], *facts)
             yield f'n{node} [label={label}, style=filled, fillcolor="{_colour(code)}"]'
             continue
         # A branch for levels that training never saw is not taken: they are treated as gaps.
-        branches = list(branches_shown(tree, weights, unseen, node))
-        branches = [each for each in branches if weights[each.child] or not each.is_dead]
+        branches = [b for b in every.of(node) if every.weights[b.child] or not b.is_dead]
         subject, outcomes = _question(tree, node, [branch.text for branch in branches])
-        yield f"n{node} [label={_label(*subject, rows)}]"
+        yield f"n{node} [label={_label(*subject, support_text(tree.counts[node]))}]"
         for branch, outcome in zip(branches, outcomes, strict=True):
             yield f"n{node} -> n{branch.child} [label=< {_lines(outcome)} >]"
         waiting += [branch.child for branch in reversed(branches)]
@@ -87,8 +81,7 @@ def _question(tree: Tree, node: int, conditions: list[str]) -> tuple[list[str], 
     if column.counts:
         counted_conditions = column.name[1:-1].split("; ")
         return ["how many of", *counted_conditions], [c.partition(" of {")[0] for c in conditions]
-    is_sum = tree.terms is not None and tree.terms[test, 0] >= 0
-    subject = conditions[0].rpartition(" <= ")[0] if is_sum else column.title
+    subject = conditions[0].rpartition(" <= ")[0] if summed(tree, test) else column.title
     return [subject], [condition.removeprefix(f"{subject} ") for condition in conditions]
 
 
@@ -109,11 +102,8 @@ def _network(model: Model, network: Network) -> Iterator[str]:
             yield f'n{parent} -> n{variable} [color="{colour}"]'
 
 
-def _preparation(model: Model) -> Iterator[str]:
-    while isinstance(model, Wrapper):
-        for step in model.steps if isinstance(model, Prepared) else ():
-            yield from step.describe()
-        model = model.inner
+def _preparation(model: Model) -> list[str]:
+    return [line for step in steps_of(model) for line in step.describe()]
 
 
 def _caption(notes: Iterable[str]) -> str:

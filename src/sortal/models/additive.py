@@ -16,8 +16,8 @@ from sortal.models.model import Model, Part, require, require_array, require_ran
 
 LEAST_LIKELIHOOD = 1e-300
 """Stands for 0, so that if every class is ruled out, the one ruled out least often wins."""
-_FARTHEST = 1e100
-"""In standard deviations: squares of this can be summed."""
+FARTHEST = 1e100
+"""The bound on a weight, and on a value in units or deviations: their products can be summed."""
 _MOST_WORDS_SHOWN = 40
 
 
@@ -189,7 +189,7 @@ class NormalDensities(Term, tag="normal_densities"):
         """Classes by values: log densities without their constant, and 0 for a gap."""
         means, deviations = self.means[positions].T, self.deviations[positions].T
         with np.errstate(over="ignore"):
-            logs = np.clip((values - means) / deviations, -_FARTHEST, _FARTHEST)
+            logs = np.clip((values - means) / deviations, -FARTHEST, FARTHEST)
         logs *= -0.5 * logs
         logs -= np.log(deviations)
         logs[:, np.isnan(values)] = 0
@@ -294,13 +294,11 @@ def shown_spread(column: Column, deviation: float) -> str:
 
 
 def require_term_columns(columns: Ints, schema: Schema, *kinds: Kind) -> None:
-    require_array("columns", columns, np.int64, None)
-    require_range("columns", columns, 0, len(schema.columns) - 1)
+    require_array("columns", columns, np.int64, None, within=(0, len(schema.columns) - 1))
     suited = all(schema.columns[index].kind in kinds for index in columns.tolist())
     rising = (columns[1:] > columns[:-1]).all()
     require(len(columns) and suited and rising, "a term does not suit its columns")
 
 
 def _require_likelihoods(likelihoods: Floats, size: int, schema: Schema) -> None:
-    require_array("likelihoods", likelihoods, np.float64, size, len(schema.classes))
-    require_range("likelihoods", likelihoods, 0, 1)
+    require_array("likelihoods", likelihoods, np.float64, size, len(schema.classes), within=(0, 1))

@@ -23,12 +23,6 @@ class _Given(Wrapper):
     def predict_proba(self, table: Table) -> Floats:
         return self.probabilities.copy()
 
-    def describe(self, costs: Floats | None = None) -> str:
-        return self.inner.describe(costs)
-
-    def check(self) -> None:
-        self.inner.check()
-
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class _Shown:

@@ -17,7 +17,7 @@ from sortal.display import aligned, counted, listing, printable
 from sortal.models.additive import floored_log, shown_share, softmax
 from sortal.models.elimination import Eliminator
 from sortal.models.forest_elimination import ForestEliminator, is_forest
-from sortal.models.model import Model, Part, require, require_array, require_range
+from sortal.models.model import Model, Part, require, require_array
 
 MAX_PROBABILITIES = 20_000_000
 """In all of a network's tables."""
@@ -96,8 +96,7 @@ class Network(Part, tag="belief_network"):
             require(len(known) == len(parents) <= MAX_PARENTS, "a variable has the wrong parents")
         require(not find_cycle(self.parents), "a network has a cycle")
         size = sum(math.prod(shape) for shape in self._shapes)
-        require_array("probabilities", self.probabilities, np.float64, size)
-        require_range("probabilities", self.probabilities, 0, 1)
+        require_array("probabilities", self.probabilities, np.float64, size, within=(0, 1))
         for table in self.tables:
             require(np.abs(table.sum(axis=-1) - 1).max() < 1e-6, "probabilities do not sum to 1")
 

@@ -104,8 +104,7 @@ class Calibrated(Wrapper, tag="calibrated"):
         return "\n".join([text, "", "Probabilities are then calibrated:", *aligned(rows)])
 
     def check(self) -> None:
-        require(self.inner.schema == self.schema, "a calibration and its model differ in schema")
+        super().check()
         require(len(self.curves) == len(self.schema.classes), "a class has no curve")
         for curve in filter(None, self.curves):
             curve.check()
-        self.inner.check()

@@ -14,7 +14,8 @@ from sortal.display import aligned, exact, printable, quoted
 from sortal.errors import SortalError
 from sortal.metrics.operating import flagging
 from sortal.models.calibrated import Calibrated
-from sortal.models.model import Model, Wrapper, best_class, require, require_array, require_range
+from sortal.models.model import Model, Wrapper, best_class, require, require_array
+from sortal.models.resampled import Resampled
 from sortal.models.vote import Vote
 
 
@@ -42,11 +43,12 @@ class Decision(Wrapper, tag="decision"):
     """The column whose value multiplies a row's costs. It moves no row's cheapest answer."""
 
     @cached_property
-    def _only_measures(self) -> bool:
+    def only_measures(self) -> bool:
+        """Whether the costs move no answer, since the inner model allows for costs already."""
         return decides_alone(self.inner)
 
     def decide(self, probabilities: Floats) -> Ints:
-        if self._only_measures:
+        if self.only_measures:
             return self.inner.decide(probabilities)
         return best_class(probabilities, self.costs)
 
@@ -56,18 +58,18 @@ class Decision(Wrapper, tag="decision"):
         names = [printable(name) for name in self.schema.class_names]
         rows = [["true \\ predicted", *names]]
         rows += [[name, *map(exact, row)] for name, row in zip(names, self.costs, strict=True)]
-        heading = "Each answer is the class of least expected cost, with these costs"
-        heading = "The answers are measured by these costs" if self._only_measures else heading
+        if self.only_measures:
+            heading = "The answers are measured by these costs"
+        else:
+            heading = "Each answer is the class of least expected cost, with these costs"
         heading += ":" if self.column is None else f", times the row's {quoted(self.column)}:"
-        text = self.inner.describe(None if self._only_measures else self.costs)
+        text = self.inner.describe(None if self.only_measures else self.costs)
         return "\n".join([text, "", heading, *aligned(rows)])
 
     def check(self) -> None:
         n_classes = len(self.schema.classes)
-        require(self.inner.schema == self.schema, "a decision and its model differ in schema")
-        require_array("costs", self.costs, np.float64, n_classes, n_classes)
-        require_range("costs", self.costs, -1e300, 1e300)
-        self.inner.check()
+        super().check()
+        require_array("costs", self.costs, np.float64, n_classes, n_classes, within=(-1e300, 1e300))
 
 
 @dataclass(frozen=True, eq=False)
@@ -99,10 +101,9 @@ class Threshold(Wrapper, tag="threshold"):
         return f"{self.inner.describe(equal)}\n\nThe answer is {rule}."
 
     def check(self) -> None:
-        require(self.inner.schema == self.schema, "a threshold and its model differ in schema")
+        super().check()
         require(0 <= self.positive < len(self.schema.classes), "a threshold's class is unknown")
         require(0 <= self.threshold <= 2, "a threshold is out of range")
-        self.inner.check()
 
 
 @dataclass(frozen=True, eq=False)
@@ -123,31 +124,46 @@ class Relabelled(Wrapper, tag="relabelled"):
         )
 
     def check(self) -> None:
-        require(self.inner.schema == self.schema, "a relabelling and its model differ in schema")
+        super().check()
         require(0 <= self.changed <= 1, "the relabelled share is out of range")
-        self.inner.check()
 
 
 def decision_of(model: Model) -> Decision | None:
     """The outermost costs, which overrule any others; None if the model does not answer by any."""
-    while isinstance(model, Wrapper) and not isinstance(model, Decision | Threshold | Calibrated):
-        model = model.inner
-    return model if isinstance(model, Decision) else None
+    for each in model.nesting():
+        if isinstance(each, Decision | Threshold | Calibrated):
+            return each if isinstance(each, Decision) else None
+    return None
+
+
+def decider(model: Model) -> Decision | Threshold | None:
+    """The costs or the threshold that `decide` goes by, if any."""
+    for each in model.nesting():
+        if isinstance(each, Threshold) or (isinstance(each, Decision) and not each.only_measures):
+            return each
+        if takes_own_likeliest(each):
+            break
+    return None
+
+
+def takes_own_likeliest(wrapper: Model) -> bool:
+    """Whether it changes the probabilities, and then overrules any costs inside it."""
+    return isinstance(wrapper, Calibrated) or bool(
+        isinstance(wrapper, Resampled) and wrapper.correct
+    )
 
 
 def deciding_costs(model: Model) -> Floats | None:
     """Costs that move its answers but not its probabilities, and so are lost in an average."""
     decision = decision_of(model)
-    return None if decision is None or decides_alone(decision.inner) else decision.costs
+    return None if decision is None or decision.only_measures else decision.costs
 
 
 def decides_alone(model: Model) -> bool:
     """Whether its answers allow for costs already, so that applying any would count them twice."""
-    while isinstance(model, Wrapper) and not isinstance(model, Calibrated):
-        if isinstance(model, Relabelled | Threshold):
-            return True
-        model = model.inner
-    if not isinstance(model, Vote):
+    for each in model.nesting():
+        if isinstance(each, Relabelled | Threshold | Calibrated):
+            return not isinstance(each, Calibrated)
+    if not isinstance(vote := model.core, Vote):
         return False
-    counts_answers = model.by == "class"
-    return all((counts_answers and decision_of(m)) or decides_alone(m) for m in model.members)
+    return all((vote.by == "class" and decision_of(m)) or decides_alone(m) for m in vote.members)

@@ -8,7 +8,7 @@ from sortal.arrays import Bools, Floats
 from sortal.data.table import Table
 from sortal.display import counted, printable
 from sortal.models.model import Model, Part, Wrapper, require
-from sortal.models.prepared import Prepared
+from sortal.models.prepared import steps_of, through
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,23 +58,20 @@ class Distilled(Wrapper, tag="distilled"):
         return "\n".join([*self.report(), "", self.inner.describe(costs)])
 
     def check(self) -> None:
-        for model in self.inner, self.source or self.inner:
-            require(model.schema == self.schema, "a copy and its source differ in schema")
+        super().check()
         shares = [self.training_fidelity]
         if (trial := self.trial) is not None:
             shares += [trial.fidelity, trial.accuracy, trial.source_accuracy or 0]
             require(0 < trial.rows < 1e300, "a trial has no rows")
         require(all(0 <= share <= 1 for share in shares), "a fidelity is out of range")
-        self.inner.check()
         if self.source is not None:
+            require(self.source.schema == self.schema, "a copy and its source differ in schema")
             self.source.check()
 
 
 def distilled_in(model: Model) -> Distilled | None:
     """The imitation that is the model, or that it wraps."""
-    while isinstance(model, Wrapper) and not isinstance(model, Distilled):
-        model = model.inner
-    return model if isinstance(model, Distilled) else None
+    return next((each for each in model.nesting() if isinstance(each, Distilled)), None)
 
 
 def agreement(model: Model, table: Table) -> Bools | None:
@@ -84,9 +81,6 @@ def agreement(model: Model, table: Table) -> Bools | None:
     """
     if (distilled := distilled_in(model)) is None or (source := distilled.source) is None:
         return None
-    while isinstance(model, Wrapper) and model is not distilled:
-        for step in model.steps if isinstance(model, Prepared) else ():
-            table = step.apply(table)
-        model = model.inner
+    table = through(steps_of(model, until=distilled), table)
     ours, theirs = (each.decide(each.predict_proba(table)) for each in (distilled, source))
     return np.equal(ours, theirs)

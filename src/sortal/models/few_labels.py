@@ -30,10 +30,6 @@ class Account(Wrapper, tag="account"):
     def describe(self, costs: Floats | None = None) -> str:
         return "\n".join([*map(printable, self.summary), "", self.inner.describe(costs)])
 
-    def check(self) -> None:
-        require(self.inner.schema == self.schema, "an account and its model differ in schema")
-        self.inner.check()
-
 
 @dataclass(frozen=True, eq=False)
 class Mixture(Model, tag="mixture"):
@@ -133,9 +129,8 @@ class Rescaled(Wrapper, tag="rescaled"):
         return False
 
     def check(self) -> None:
-        require(self.inner.schema == self.schema, "a rescaling and its model differ in schema")
+        super().check()
         require(len(self.schema.classes) == 2, "a rescaling has other than two classes")
         require(self.positive in (0, 1), "the positive class is missing")
         require(1e-100 <= self.odds_factor <= 1e100, "odds_factor is out of range")
         require(1e-100 <= self.label_frequency <= 1, "label_frequency is out of range")
-        self.inner.check()

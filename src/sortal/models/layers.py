@@ -8,14 +8,13 @@ from sortal.arrays import Floats, Ints
 from sortal.data.schema import LEVELLED, Kind
 from sortal.data.table import Table
 from sortal.display import aligned, counted, printable, quoted
-from sortal.models.additive import softmax
+from sortal.models.additive import FARTHEST, softmax
 from sortal.models.linear_terms import figure
 from sortal.models.model import Model, require, require_array, require_range
 
-ACTIVATIONS = "relu", "tanh", "sigmoid"
-
 _FORMULAS = {"relu": "max(0, x)", "tanh": "tanh(x)", "sigmoid": "1 / (1 + exp(-x))"}
-_FARTHEST = 1e100
+ACTIVATIONS = tuple(_FORMULAS)
+
 _BLOCK_CELLS = 2**17
 _MOST_UNITS_SHOWN = 12
 _MOST_INPUTS_SHOWN = 50
@@ -130,12 +129,10 @@ class Layers(Model, tag="layers"):
         require(len(self.classes) and (np.diff(self.classes) > 0).all(), "classes are out of order")
         require(self.activation in ACTIVATIONS, "a network has an unknown activation")
         require(len(self.weights) == len(self.biases) > 0, "weights and biases differ in number")
-        width = len(self.schema.columns)
+        width, bounds = len(self.schema.columns), (-FARTHEST, FARTHEST)
         for weights, biases in zip(self.weights, self.biases, strict=True):
-            require_array("biases", biases, np.float64, None)
-            require_array("weights", weights, np.float64, width, len(biases))
-            require_range("biases", biases, -_FARTHEST, _FARTHEST)
-            require_range("weights", weights, -_FARTHEST, _FARTHEST)
+            require_array("biases", biases, np.float64, None, within=bounds)
+            require_array("weights", weights, np.float64, width, len(biases), within=bounds)
             require(width := len(biases), "a layer has no units")
         require(width == n_outputs(len(self.classes)), "the outputs do not suit the classes")
         require_array("influences", self.influences, np.float64, len(self.schema.columns))
@@ -148,4 +145,4 @@ def n_outputs(n_classes: int) -> int:
 
 
 def _bounded(values: Floats) -> Floats:
-    return values.clip(-_FARTHEST, _FARTHEST)
+    return values.clip(-FARTHEST, FARTHEST)

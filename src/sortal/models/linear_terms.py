@@ -12,7 +12,7 @@ from sortal.arrays import LARGEST, Floats, Ints
 from sortal.data.schema import GAP, LEVELLED, Column, Kind, Schema
 from sortal.data.table import Table
 from sortal.display import aligned, counted
-from sortal.models.additive import Term
+from sortal.models.additive import FARTHEST, Term
 from sortal.models.model import require, require_array, require_range
 
 BASELINE = (
@@ -21,8 +21,6 @@ BASELINE = (
     "that is not listed changes nothing."
 )
 DAY = 86_400.0
-FARTHEST = 1e100
-"""The bound on a weight, and on a value in units: their products can be summed."""
 _MOST_WORDS_SHOWN = 40
 _MOST_SHOWN = 200
 """Of the numeric columns, or of one column's levels."""
@@ -99,10 +97,8 @@ class NumberWeights(LinearTerm, tag="number_weights"):
         scores += self.weights[in_full].T @ steps
         if table.block is not None and len(rest := np.flatnonzero(self.columns >= table.n_dense)):
             # A sparse column is scored as its zero, plus a change wherever it has a value.
-            block, at_zero = (
-                table.block[:, self.columns[rest] - table.n_dense],
-                self.steps(0, rest),
-            )
+            block = table.block[:, self.columns[rest] - table.n_dense]
+            at_zero = self.steps(0, rest)
             block.data = self.steps(block.data, rest[block.indices]) - at_zero[block.indices]
             scores += (block @ self.weights[rest] + at_zero @ self.weights[rest]).T
 
@@ -133,12 +129,8 @@ class NumberWeights(LinearTerm, tag="number_weights"):
         require_array("columns", self.columns, np.int64, None)
         suited = np.isin(self.columns, schema.indices(Kind.NUMERIC, Kind.DATE, Kind.WORD))
         require(self.size and suited.all(), "a term does not suit its columns")
-        for name, array, least in (
-            ("centres", self.centres, -LARGEST),
-            ("units", self.units, 1e-301),
-        ):
-            require_array(name, array, np.float64, self.size)
-            require_range(name, array, least, LARGEST)
+        require_array("centres", self.centres, np.float64, self.size, within=(-LARGEST, LARGEST))
+        require_array("units", self.units, np.float64, self.size, within=(1e-301, LARGEST))
         _require_weights(self.weights, self.size, schema)
 
 
@@ -188,8 +180,7 @@ def weight_table(
 
 def require_linear(terms: Iterable[Term], influences: Floats, schema: Schema) -> None:
     require(all(isinstance(term, LinearTerm) for term in terms), "a term is not linear")
-    require_array("influences", influences, np.float64, len(schema.columns))
-    require_range("influences", influences, 0, LARGEST)
+    require_array("influences", influences, np.float64, len(schema.columns), within=(0, LARGEST))
 
 
 def figure(number: float) -> str:

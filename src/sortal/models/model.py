@@ -1,6 +1,7 @@
 """What every model offers, and the parts from which models are built and saved."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar
 
@@ -91,6 +92,10 @@ class Model(Part, ABC):
         """The model itself, without the preparation or costs around it."""
         return self
 
+    def nesting(self) -> Iterator["Model"]:
+        """The model, and each one inside its wrappers down to the core."""
+        yield self
+
     def for_costs(self) -> "Model":
         """The model as costs need it: where resampling shifted probabilities, they are put back.
 
@@ -124,6 +129,9 @@ class Wrapper(Model):
     def decide(self, probabilities: Floats) -> Ints:
         return self.inner.decide(probabilities)
 
+    def describe(self, costs: Floats | None = None) -> str:
+        return self.inner.describe(costs)
+
     @property
     def size(self) -> int:
         return self.inner.size
@@ -142,6 +150,14 @@ class Wrapper(Model):
     @property
     def core(self) -> Model:
         return self.inner.core
+
+    def nesting(self) -> Iterator[Model]:
+        yield self
+        yield from self.inner.nesting()
+
+    def check(self) -> None:
+        require(self.inner.schema == self.schema, "a model and the one inside it differ in schema")
+        self.inner.check()
 
 
 def best_class(probabilities: Floats, costs: Floats | None = None) -> Ints:
@@ -170,12 +186,20 @@ def require(condition: object, problem: str) -> None:
         raise InvalidModelError(problem)
 
 
-def require_array(name: str, array: Ints, dtype: type, *shape: int | None) -> None:
-    """Check an array's exact type and its shape, in which None stands for any length."""
+def require_array(
+    name: str,
+    array: Ints,
+    dtype: type,
+    *shape: int | None,
+    within: tuple[float, float] | None = None,
+) -> None:
+    """Check an array's exact type, its shape, in which None is any length, and any range."""
     fits = array.ndim == len(shape) and all(
         wanted in (None, length) for wanted, length in zip(shape, array.shape, strict=True)
     )
     require(fits and array.dtype == dtype, f"{name} has the wrong type or shape")
+    if within is not None:
+        require_range(name, array, *within)
 
 
 def require_range(name: str, array: Ints, least: float, most: float) -> None:

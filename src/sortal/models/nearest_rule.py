@@ -72,7 +72,7 @@ class NearestRule(Model, tag="nearest_rule"):
     def describe(self, costs: Floats | None = None) -> str:
         blocks = []
         for rule, label in enumerate(self.classes(costs)):
-            premise = "\n  and  ".join(self._conditions(rule)) or "any row"
+            premise = "\n  and  ".join(self.condition_texts(rule)) or "any row"
             blocks.append(f"Rule {rule + 1}\n  if   {premise}\n  then {self._answer(rule, label)}")
         summary = (
             f"{counted(self.size, *self.unit)}, from {counted(self.totals.sum(), 'row')}. "
@@ -81,8 +81,24 @@ class NearestRule(Model, tag="nearest_rule"):
         )
         return "\n\n".join([*blocks, summary.strip()])
 
-    def _conditions(self, rule: int) -> Iterator[str]:
-        for index in np.flatnonzero(self.tested[:, rule] & (self.metric.factors > 0)).tolist():
+    def _tested_columns(self, rule: int) -> list[int]:
+        return np.flatnonzero(self.tested[:, rule] & (self.metric.factors > 0)).tolist()
+
+    def region(self, rule: int) -> tuple[Condition, ...]:
+        """A rule's closed intervals and levels, as conditions."""
+        conditions = []
+        for index in self._tested_columns(rule):
+            low, high = float(self.lows[index, rule]), float(self.highs[index, rule])
+            if np.isnan(low) or np.isnan(high):
+                conditions.append(Condition(index, levels=(), gap=True))
+            elif self.schema.levelled[index]:
+                conditions.append(Condition(index, levels=tuple(range(int(low), int(high) + 1))))
+            else:
+                conditions.append(Condition(index, float(np.nextafter(low, -np.inf)), high))
+        return tuple(conditions)
+
+    def condition_texts(self, rule: int) -> Iterator[str]:
+        for index in self._tested_columns(rule):
             column = self.schema.columns[index]
             low, high = self.lows[index, rule], self.highs[index, rule]
             if np.isnan(low) or np.isnan(high):

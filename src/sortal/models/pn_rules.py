@@ -1,16 +1,27 @@
 """Rules for a class's presence and for its absence, with a score for each pair of them."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.data.schema import Schema
 from sortal.data.table import Table
-from sortal.display import aligned, amount, counted, printable
+from sortal.display import aligned, counted, printable
 from sortal.models.condition import Condition, premise_text
-from sortal.models.model import Model, Part, best_class, require, require_array, require_range
-from sortal.models.rules import Rule, reaching
+from sortal.models.model import Model, Part, best_class, require, require_array
+from sortal.models.rules import Rule, by_column, reaching
+
+
+class Phase(NamedTuple):
+    """One class's P-rules, or its N-rules."""
+
+    letter: str
+    rules: tuple[Rule, ...]
+    counts: Floats
+    """For each rule, the training weight that it gets right, and wrong."""
+    verdict: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,18 +38,24 @@ class ScoredClass(Part, tag="scored_class"):
     counts: Floats
     """For each pair, the training weight of the class and that of the other classes."""
 
-    def score(self, table: Table) -> Floats:
-        return self.scores[cells(self.p_rules, self.n_rules, table)]
+    def firsts(self, table: Table) -> tuple[Ints, Ints]:
+        """Each row's first P-rule and first N-rule."""
+        return cells(self.p_rules, self.n_rules, table)
+
+    def phases(self, name: str) -> tuple[Phase, Phase]:
+        """`name` is that of the class."""
+        by_p, by_n = self.counts.sum(axis=1)[:-1], self.counts.sum(axis=0)[:-1, ::-1]
+        return (
+            Phase("P", self.p_rules, by_p, f"maybe {name}"),
+            Phase("N", self.n_rules, by_n, f"maybe not {name} after all"),
+        )
 
     def blocks(self, schema: Schema, answered: Ints | None) -> list[str]:
         """The rules and the scores, with a star wherever the class is known to be `answered`."""
         name = printable(schema.class_names[self.label])
         blocks = []
-        for letter, rules, counts, verdict in (
-            ("P", self.p_rules, self.counts.sum(axis=1), f"maybe {name}"),
-            ("N", self.n_rules, self.counts.sum(axis=0)[:, ::-1], f"maybe not {name} after all"),
-        ):
-            for index, (rule, (right, wrong)) in enumerate(zip(rules, counts, strict=False)):
+        for letter, rules, counts, verdict in self.phases(name):
+            for index, (rule, (right, wrong)) in enumerate(zip(rules, counts, strict=True)):
                 facts = f"{counted(right + wrong, 'row')}, {right / (right + wrong or 1):.1%} right"
                 premise = premise_text(rule, schema)
                 blocks.append(f"{letter}{index + 1}\n{premise}\n  then {verdict} ({facts})")
@@ -53,10 +70,8 @@ class ScoredClass(Part, tag="scored_class"):
     def check(self, schema: Schema) -> None:
         shape = len(self.p_rules) + 1, len(self.n_rules) + 1
         require(0 <= self.label < len(schema.classes), "rules are for no known class")
-        require_array("scores", self.scores, np.float64, *shape)
-        require_range("scores", self.scores, 1e-300, 1)
-        require_array("counts", self.counts, np.float64, *shape, 2)
-        require_range("counts", self.counts, 0, 1e300)
+        require_array("scores", self.scores, np.float64, *shape, within=(1e-300, 1))
+        require_array("counts", self.counts, np.float64, *shape, 2, within=(0, 1e300))
         for rule in self.p_rules + self.n_rules:
             for condition in rule:
                 condition.check(schema)
@@ -71,9 +86,10 @@ class PNRules(Model, tag="pn_rules"):
     """If one class alone is scored, the class that gets what its score lacks of 1."""
 
     def predict_proba(self, table: Table) -> Floats:
-        return self._shares([each.score(table) for each in self.scored])
+        return self.shares([each.scores[each.firsts(table)] for each in self.scored])
 
-    def _shares(self, scores: list[Floats]) -> Floats:
+    def shares(self, scores: list[Floats]) -> Floats:
+        """The probabilities that go with an array of scores for each scored class."""
         shares = np.zeros((*scores[0].shape, len(self.schema.classes)))
         for each, score in zip(self.scored, scores, strict=True):
             shares[..., each.label] = score
@@ -89,9 +105,9 @@ class PNRules(Model, tag="pn_rules"):
                 blocks += [f"Rules for {names[each.label]}", *each.blocks(self.schema, None)]
             answer = "A class's probability is its share of the scores."
         else:
-            blocks = first.blocks(self.schema, best_class(self._shares([first.scores]), costs))
+            blocks = first.blocks(self.schema, best_class(self.shares([first.scores]), costs))
             answer = f"The answer is {names[first.label]} at a *, and else {names[self.rest]}."
-        summary = f"{counted(self.size, *self.unit)}, from {amount(first.counts.sum())} rows."
+        summary = f"{counted(self.size, *self.unit)}, from {counted(first.counts.sum(), 'row')}."
         return "\n\n".join([*blocks, f"{summary} {answer} A gap meets no condition."])
 
     @property
@@ -108,13 +124,10 @@ class PNRules(Model, tag="pn_rules"):
 
     def importances(self) -> Floats:
         """The rows that each rule gets right, split evenly among its columns."""
-        importances = np.zeros(len(self.schema.columns))
-        for each in self.scored:
-            right = [*each.counts[:-1, :, 0].sum(axis=1), *each.counts[:, :-1, 1].sum(axis=0)]
-            for rule, weight in zip(each.p_rules + each.n_rules, right, strict=True):
-                for condition in rule:
-                    importances[condition.column] += weight / len(rule)
-        return importances
+        phases = [phase for each in self.scored for phase in each.phases("")]
+        rules = [rule for phase in phases for rule in phase.rules]
+        right = np.concatenate([phase.counts[:, 0] for phase in phases])
+        return by_column(rules, right, len(self.schema.columns))
 
     def check(self) -> None:
         require(self.scored, "no class is scored")

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import takewhile
 from typing import ClassVar
 
 import numpy as np
@@ -61,9 +62,7 @@ class Prepared(Wrapper, tag="prepared"):
     inner: Model
 
     def predict_proba(self, table: Table) -> Floats:
-        for step in self.steps:
-            table = step.apply(table)
-        return self.inner.predict_proba(table)
+        return self.inner.predict_proba(through(self.steps, table))
 
     def describe(self, costs: Floats | None = None) -> str:
         notes = ["\n".join(lines) for step in self.steps if (lines := step.describe())]
@@ -99,13 +98,21 @@ def prepared(schema: Schema, steps: Iterable[Step], inner: Model) -> Model:
     return Prepared(schema, chain, inner)
 
 
+def steps_of(model: Model, until: Model | None = None) -> list[Step]:
+    """All that stand between a model's columns and those of its core, or of one on the way."""
+    around = takewhile(lambda each: each is not until, model.nesting())
+    return [step for each in around if isinstance(each, Prepared) for step in each.steps]
+
+
+def through(steps: Iterable[Step], table: Table) -> Table:
+    for step in steps:
+        table = step.apply(table)
+    return table
+
+
 def core_table(model: Model, table: Table) -> Table:
     """The rows as the model's core gets them."""
-    while isinstance(model, Wrapper):
-        for step in model.steps if isinstance(model, Prepared) else ():
-            table = step.apply(table)
-        model = model.inner
-    return table
+    return through(steps_of(model), table)
 
 
 def require_columns(columns: Iterable[int], allowed: Iterable[int]) -> None:

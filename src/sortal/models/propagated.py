@@ -12,7 +12,7 @@ from sortal.display import aligned, amount, counted, printable
 from sortal.distances import Index, Points
 from sortal.distances.search import Neighbours
 from sortal.models.exemplars import Exemplars
-from sortal.models.model import Model, require, require_array, require_range
+from sortal.models.model import Model, require, require_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,8 +70,7 @@ class Propagated(Model, tag="propagated"):
         require(self.nodes.schema == self.schema, "a graph and its nodes differ in schema")
         self.nodes.check()
         shape = len(self.nodes.labels), len(self.schema.classes)
-        require_array("shares", self.shares, np.float64, *shape)
-        require_range("shares", self.shares, 0, 1)
+        require_array("shares", self.shares, np.float64, *shape, within=(0, 1))
         require((self.shares.sum(axis=1) > 0.5).all(), "a node has no class")
         require(0 <= self.gamma <= 1e300, "gamma is out of range")
 

@@ -8,7 +8,7 @@ import numpy as np
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
 from sortal.display import amount, printable
-from sortal.models.model import Model, Wrapper, best_class, require, require_array, require_range
+from sortal.models.model import Model, Wrapper, best_class, require_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,8 +77,6 @@ class Resampled(Wrapper, tag="resampled"):
         return f"{heading}\n{shares}\n\n{inner}"
 
     def check(self) -> None:
-        require(self.inner.schema == self.schema, "a resampled model differs in schema inside")
+        super().check()
         for name, array in (("before", self.before), ("after", self.after)):
-            require_array(name, array, np.float64, len(self.schema.classes))
-            require_range(name, array, 0, 1e300)
-        self.inner.check()
+            require_array(name, array, np.float64, len(self.schema.classes), within=(0, 1e300))

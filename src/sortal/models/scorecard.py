@@ -10,9 +10,9 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
-from sortal.display import aligned, amount, counted, exact, printable
+from sortal.display import aligned, amount, counted, exact
 from sortal.models.card import Card
-from sortal.models.model import require, require_array, require_range
+from sortal.models.model import require, require_array
 
 _TABLE_DOUBLINGS = range(-2, 7)
 
@@ -105,7 +105,7 @@ class Scorecard(Card, tag="scorecard"):
             "A row's reason codes are of the columns where it is furthest below the best bin.",
             self.answer_text(costs),
         ]
-        return "\n\n".join([*cards, self._odds_text(), "\n".join(notes)])
+        return "\n\n".join([*cards, self.scale_text(), "\n".join(notes)])
 
     def others_title(self, label: int) -> str:
         """The heading of the share of a bin's rows that are not of a class."""
@@ -129,7 +129,8 @@ class Scorecard(Card, tag="scorecard"):
         yield ""
         yield from aligned(rows, left=2)
 
-    def _odds_text(self) -> str:
+    def scale_text(self) -> str:
+        """What a score says of the odds."""
         law = (
             f"At a score of {exact(self.base_score)} the odds are {exact(self.base_odds)} to 1, "
             f"and they double with each {counted(self.doubling, 'point')}."
@@ -140,7 +141,7 @@ class Scorecard(Card, tag="scorecard"):
         first = self.base_score + self.doubling * round((even - self.base_score) / self.doubling)
         scores = [round(first + step * self.doubling) for step in _TABLE_DOUBLINGS]
         shares = (f"{1 / (1 + 2 ** ((even - score) / self.doubling)):.1%}" for score in scores)
-        rows = [["Score", *map(str, scores)], [printable(self._names[self.scored[0]]), *shares]]
+        rows = [["Score", *map(str, scores)], [self._names[self.scored[0]], *shares]]
         return "\n".join([*aligned(rows), law])
 
     @property
@@ -161,8 +162,7 @@ class Scorecard(Card, tag="scorecard"):
         require(all(len(rule) == 1 for rule in self.rules), "a bin is not of one column")
         known = self.scored and all(0 <= label < len(self.base) for label in self.scored)
         require(known and np.isin(self.labels, self.scored).all(), "a bin is on no card")
-        require_array("evidence", self.evidence, np.float64, len(self.rules))
-        require_range("evidence", self.evidence, -1e4, 1e4)
+        require_array("evidence", self.evidence, np.float64, len(self.rules), within=(-1e4, 1e4))
         require(abs(self.base_score) <= 1e9 and 1e-9 <= self.base_odds <= 1e9, "a scale is wrong")
         require(self.doubling >= 1, "doubling is out of range")
 

@@ -7,7 +7,7 @@ import numpy as np
 from sortal.arrays import LARGEST, Floats, Ints
 from sortal.data.schema import LEVELLED, Kind, Schema
 from sortal.models.additive import Additive
-from sortal.models.model import Part, require, require_array, require_range
+from sortal.models.model import Part, require, require_array
 
 FEW_VALUES = 256
 
@@ -40,8 +40,7 @@ class Summary(Part, tag="number_summary"):
         _require_numbers("deviations", self.deviations, 0, n_columns, n_classes)
         for bound in self.low, self.high:
             _require_numbers("a bound", bound, -LARGEST, n_columns)
-        require_array("n_distinct", self.n_distinct, np.int64, n_columns)
-        require_range("n_distinct", self.n_distinct, 0, 2**60)
+        require_array("n_distinct", self.n_distinct, np.int64, n_columns, within=(0, 2**60))
         _require_numbers("values", self.values, -LARGEST, len(self.owners))
 
 
@@ -58,8 +57,7 @@ class Histogram(Part, tag="histogram"):
     def check(self, n_classes: int) -> None:
         _require_numbers("values", self.values, -LARGEST, None)
         _require_numbers("weights", self.weights, 0, len(self.values))
-        require_array("labels", self.labels, np.int32, len(self.values))
-        require_range("labels", self.labels, 0, n_classes - 1)
+        require_array("labels", self.labels, np.int32, len(self.values), within=(0, n_classes - 1))
         require(0 <= self.dropped_bits <= 52, "a histogram has no digits")
 
 
@@ -106,5 +104,4 @@ class NaiveBayes(Additive, tag="naive_bayes"):
 
 
 def _require_numbers(name: str, array: Floats, least: float, *shape: int | None) -> None:
-    require_array(name, array, np.float64, *shape)
-    require_range(name, array, least, LARGEST)
+    require_array(name, array, np.float64, *shape, within=(least, LARGEST))

@@ -1,7 +1,6 @@
 """A tree as indented text."""
 
 from collections import defaultdict
-from collections.abc import Iterator
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -13,9 +12,12 @@ from sortal.display import amount, counted, printable
 from sortal.models.condition import Condition
 from sortal.models.model import best_class
 from sortal.models.routing import NOMINAL, Nodes, Tests
+from sortal.models.tree_shape import soft_zone, summed
 
 if TYPE_CHECKING:
     from sortal.models.tree import Tree
+
+NEVER_SEEN = "never seen, so treated as a gap"
 
 _MAX_INDENT = 40
 _MAX_EMPTY = 20
@@ -63,25 +65,41 @@ class Branch(NamedTuple):
     """Whether it is for levels that training never saw, which are treated as gaps."""
 
 
-def branches_shown(
-    tree: "Tree", weights: Floats, unseen: set[tuple[int, ...]], node: int
-) -> Iterator[Branch]:
-    """A node's branches, given each node's weight and the tree's `unseen` pairs."""
-    for child, condition in _shown_children(tree, weights, node).items():
-        levels = condition.levels or ()
-        is_dead = bool(levels) and all((condition.column, level) in unseen for level in levels)
-        yield Branch(child, _test_text(tree, node, condition) + _softness(tree, node), is_dead)
+class Branches:
+    """Each node's branches, as they are shown."""
+
+    def __init__(self, tree: "Tree") -> None:
+        self._tree, self._unseen = tree, set(map(tuple, tree.unseen.tolist()))
+        self.weights: Floats = tree.counts.sum(axis=1)
+        """The training weight of each node."""
+
+    def of(self, node: int) -> list[Branch]:
+        tree, branches = self._tree, []
+        for child, condition in _shown_children(tree, self.weights, node).items():
+            pairs = {(condition.column, level) for level in condition.levels or ()}
+            text = _test_text(tree, node, condition) + _softness(tree, node)
+            branches.append(Branch(child, text, bool(pairs) and pairs <= self._unseen))
+        return branches
+
+
+def support_text(counts: Floats, answer: int | None = None) -> str:
+    """A node's training rows, and how many of them an answer there gets wrong."""
+    weight = float(counts.sum())
+    wrong = 0.0 if answer is None else weight - float(counts[answer])
+    return counted(weight, "row") + f", {amount(wrong)} wrong" * (wrong > 1e-9)
+
+
+def tree_summary(tree: "Tree") -> str:
+    size = f"{counted(tree.size, *tree.unit)}, from {counted(tree.counts[0].sum(), 'row')}."
+    return f"{size} {gap_rule(tree)}".rstrip()
 
 
 def tree_text(tree: "Tree", costs: Floats | None) -> str:
-    labels = best_class(tree.probabilities, costs)
-    weights = tree.counts.sum(axis=1)
-    unseen = set(map(tuple, tree.unseen.tolist()))
+    labels, branches = best_class(tree.probabilities, costs), Branches(tree)
 
     def leaf(node: int) -> str:
-        wrong = weights[node] - tree.counts[node, labels[node]]
-        support = counted(weights[node], "row") + (f", {amount(wrong)} wrong" * bool(wrong > 1e-9))
-        return f"{printable(tree.schema.class_names[labels[node]])} ({support})"
+        name = printable(tree.schema.class_names[labels[node]])
+        return f"{name} ({support_text(tree.counts[node], labels[node])})"
 
     lines = [] if tree.n_children[0] else [f"always {leaf(0)}"]
     waiting = [(Branch(0, "", False), -1)]
@@ -90,15 +108,13 @@ def tree_text(tree: "Tree", costs: Floats | None) -> str:
         if node:
             line = _indent(depth) + text
             if is_dead:
-                line += ": never seen, so treated as a gap"
+                line += f": {NEVER_SEEN}"
             elif not tree.n_children[node]:
                 line += f": {leaf(node)}"
             lines.append(line)
         if tree.n_children[node]:
-            branches = list(branches_shown(tree, weights, unseen, node))
-            waiting += [(branch, depth + 1) for branch in reversed(branches)]
-    summary = f"{counted(tree.size, *tree.unit)}, from {counted(weights[0], 'row')}."
-    return "\n".join([*lines, "", summary + gap_rule(tree)])
+            waiting += [(branch, depth + 1) for branch in reversed(branches.of(node))]
+    return "\n".join([*lines, "", tree_summary(tree)])
 
 
 def _shown_children(tree: "Tree", weights: Floats, node: int) -> dict[int, Condition]:
@@ -125,18 +141,21 @@ def _test_text(tree: "Tree", node: int, condition: Condition) -> str:
     test = tree.nodes.first_test[node]
     if condition.levels == () and not condition.gap:
         return f"{tree.schema.columns[condition.column].title} is any other level"
-    if tree.terms is None or tree.coefficients is None or tree.terms[test, 0] < 0:
+    if not (terms := summed(tree, test)):
         return condition.text(tree.schema)
-    pairs = zip(tree.coefficients[test], tree.terms[test], strict=True)
-    name = " ".join(f"{factor:+.6g} * {tree.schema.columns[i].title}" for factor, i in pairs)
-    return replace(condition, column=0).text(replace(tree.schema, columns=(Column(name),)))
+    name = " ".join(f"{factor:+.6g} * {tree.schema.columns[i].title}" for i, factor in terms)
+    return text_about(Column(name), condition, tree.schema)
+
+
+def text_about(column: Column, condition: Condition, schema: Schema) -> str:
+    """A condition's text, with a column that the schema lacks in place of its own."""
+    return replace(condition, column=0).text(replace(schema, columns=(column,)))
 
 
 def _softness(tree: "Tree", node: int) -> str:
-    test = tree.nodes.first_test[node]
-    if not len(tree.soft) or not tree.soft[test, 0] < tree.soft[test, 1]:
+    if (zone := soft_zone(tree, test := tree.nodes.first_test[node])) is None:
         return ""
-    low, high = map(tree.schema.columns[tree.column[test]].show, tree.soft[test])
+    low, _, high = map(tree.schema.columns[tree.column[test]].show, zone)
     return f" [soft from {low} to {high}]"
 
 
@@ -145,6 +164,6 @@ def gap_rule(tree: "Tree") -> str:
         return ""
     gap = "Any other gap" if (tree.gap_branch >= 0).any() else "A gap"
     if tree.blend:
-        return f" {gap} goes down every branch, in proportion."
+        return f"{gap} goes down every branch, in proportion."
     surrogates = "follows a surrogate split, or else " * bool((tree.n_tests > 1).any())
-    return f" {gap} {surrogates}takes the largest branch."
+    return f"{gap} {surrogates}takes the largest branch."

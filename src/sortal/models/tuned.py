@@ -44,11 +44,8 @@ class Tuned(Wrapper, tag="tuned"):
         return "\n".join([*self.report(), "", self.inner.describe(costs)])
 
     def check(self) -> None:
-        require(
-            self.inner.schema == self.schema, "a tuned model and its inner one differ in schema"
-        )
+        super().check()
         require_array("scores", self.scores, np.float64, len(self.candidates))
         require(0 <= self.chosen < len(self.candidates), "the chosen candidate is missing")
         widths = set(map(len, self.candidates))
         require(widths == {len(self.parameters)}, "a candidate has the wrong length")
-        self.inner.check()

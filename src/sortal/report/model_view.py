@@ -60,7 +60,7 @@ class TreeView(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class _Gap(Wrapper):
+class _Placeholder(Wrapper):
     """Marks a model's place in what its wrappers print, and notes the costs that they hand it."""
 
     inner: Model
@@ -79,22 +79,19 @@ class _Gap(Wrapper):
         # A calibration warns that a readable model's classes are not the final ones. Ours are.
         return isinstance(self.inner, Card)
 
-    def check(self) -> None:
-        self.inner.check()
-
 
 def model_view(classifier: Learner) -> Markup:
     model = model_of(classifier)
-    core, gap = model.core, _Gap(model.core.schema, model.core)
-    around, costs = with_core(model, gap), None
+    core, place = model.core, _Placeholder(model.core.schema, model.core)
+    around, costs = with_core(model, place), None
     if isinstance(around, Decision):  # its costs get a table
         column = None if around.column is None else quoted(around.column)
         costs = cost_table(model.schema.class_names, around.costs, column)
-        text = around.inner.describe(None if around._only_measures else around.costs)
+        text = around.inner.describe(None if around.only_measures else around.costs)
     else:
         text = around.describe()
     before, _, after = text.partition(_PLACE)
-    handed = gap.handed[-1] if gap.handed else None
+    handed = place.handed[-1] if place.handed else None
     grids = _grids(model, handed)
     own = "" if grids or isinstance(core, Tree) else core.describe(handed)
     return render(
@@ -102,11 +99,11 @@ def model_view(classifier: Learner) -> Markup:
         before=_paragraphs(before),
         tree=_tree(model, core) if isinstance(core, Tree) else None,
         grids=grids,
-        text=_paragraphs(core._odds_text() if isinstance(core, Scorecard) else own),
+        text=_paragraphs(core.scale_text() if isinstance(core, Scorecard) else own),
         is_long=own.count("\n") > _OPEN_LINES,
         after=_paragraphs(after),
         costs=costs,
-        decides=isinstance(model, Decision) and not model._only_measures,
+        decides=isinstance(model, Decision) and not model.only_measures,
         imitates=distilled_in(model) is not None,
         importances=_importances(model),
     )
@@ -137,7 +134,7 @@ def _grids(model: Model, costs: Floats | None) -> list[Grid]:
 def _tree(model: Model, tree: Tree) -> TreeView:
     names, lines = model.schema.class_names, outline(model, MAX_TREE_LINES, MAX_TREE_DEPTH)
     focus = rarest(tree.counts[0]) if len(names) == 2 else None
-    return TreeView(lines, names, focus, gap_rule(tree).strip())
+    return TreeView(lines, names, focus, gap_rule(tree))
 
 
 def _importances(model: Model) -> Grid | None:

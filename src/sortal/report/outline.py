@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from sortal.arrays import Ints, offsets
-from sortal.display import amount, counted, printable
+from sortal.display import counted, printable
 from sortal.models.answers import final_probabilities
 from sortal.models.model import Model
 from sortal.models.tree import Tree
-from sortal.models.tree_text import Branch, branches_shown
+from sortal.models.tree_text import NEVER_SEEN, Branch, Branches, support_text
 
 _MAX_BRANCHES = 30
 """Of one node."""
@@ -32,9 +32,7 @@ class Line:
 
     @property
     def support(self) -> str:
-        weight = sum(self.counts)
-        wrong = 0.0 if self.answer is None else weight - self.counts[self.answer]
-        return counted(weight, "row") + f", {amount(wrong)} wrong" * (wrong > 1e-9)
+        return support_text(np.array(self.counts), self.answer)
 
     def conclusion(self, model: Model) -> str:
         names = model.schema.class_names
@@ -45,13 +43,13 @@ def outline(model: Model, max_lines: int, max_depth: int) -> list[Line]:
     """Of a model whose core is a tree. The first line is the root."""
     tree = model.core
     assert isinstance(tree, Tree)
-    weights, unseen = tree.counts.sum(axis=1), set(map(tuple, tree.unseen.tolist()))
-    below = _LeafCounter(tree)
+    every, below = Branches(tree), _LeafCounter(tree)
+    weights = every.weights
     shown: dict[int, tuple[int, list[Branch], list[int]]] = {}
     n_lines, queue = 1, [(0.0, 0, 0)] if tree.n_children[0] else []
     while queue and n_lines < max_lines:
         _, node, depth = heapq.heappop(queue)
-        branches = list(branches_shown(tree, weights, unseen, node))
+        branches = every.of(node)
         largest = heapq.nlargest(_MAX_BRANCHES, branches, key=lambda b: weights[b.child])
         kept = {branch.child for branch in largest}
         left_out = [branch.child for branch in branches if branch.child not in kept]
@@ -83,7 +81,7 @@ def outline(model: Model, max_lines: int, max_depth: int) -> list[Line]:
         elif tree.n_children[node]:
             lines.append(Line(depth, text, counts, remark=below.remark([node])))
         elif is_dead:
-            lines.append(Line(depth, text, counts, remark="never seen, so treated as a gap"))
+            lines.append(Line(depth, text, counts, remark=NEVER_SEEN))
         else:
             lines.append(Line(depth, text, counts, answers[node]))
     return lines

@@ -56,7 +56,7 @@ def rule_set(model: Model, rules: RuleSet) -> Iterator[Grid]:
 
 def nearest_rule(model: Model, rules: NearestRule) -> Iterator[Grid]:
     shown = range(min(rules.size, MAX_ROWS))
-    premises = {index: _listed(list(rules._conditions(index))) for index in shown}
+    premises = {index: _listed(list(rules.condition_texts(index))) for index in shown}
     how = "The nearest rule decides, and of equally near ones the first."
     note = f"{left_out(rules.size, 'rule')} A gap is inside every interval. {_LIFT}".strip()
     yield Grid(*_rule_rows(model, rules, premises, rules.totals), left=3, note=note, opening=how)
@@ -143,7 +143,7 @@ def pn_rules(model: Model, rules: PNRules) -> Iterator[Grid]:
         cells = [[f"{score:.3f}" for score in row] for row in scored.scores.tolist()]
         note = "A class's probability is its share of the scores."
         if rules.rest is not None:
-            shares = rules._shares([scored.scores.ravel()])
+            shares = rules.shares([scored.scores.ravel()])
             answers = model.decide(final_probabilities(model, shares)).reshape(scored.scores.shape)
             for p, n in np.argwhere(answers == scored.label):
                 cells[p][n] = f"★ {cells[p][n]}"
@@ -162,11 +162,8 @@ def pn_rules(model: Model, rules: PNRules) -> Iterator[Grid]:
 
 def _presence_and_absence(scored: ScoredClass, name: str, schema: Schema, most: int) -> Grid:
     rows: list[list[Cell]] = []
-    for letter, premises, counts, verdict in (
-        ("P", scored.p_rules, scored.counts.sum(axis=1), f"maybe {name}"),
-        ("N", scored.n_rules, scored.counts.sum(axis=0)[:, ::-1], f"maybe not {name}"),
-    ):
-        for number, (rule, (right, wrong)) in enumerate(zip(premises, counts, strict=False), 1):
+    for letter, premises, counts, verdict in scored.phases(name):
+        for number, (rule, (right, wrong)) in enumerate(zip(premises, counts, strict=True), 1):
             facts = amount(right + wrong), _share(right, right + wrong)
             rows.append([f"{letter}{number}", _premise(rule, schema), verdict, *facts])
     note = f"{left_out(len(rows), 'rule', most=most)} A gap meets no condition.".strip()

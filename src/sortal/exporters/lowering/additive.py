@@ -29,6 +29,7 @@ from sortal.exporters.lowering.shares import bounded, reach, softmax
 from sortal.exporters.program import Program, name_of
 from sortal.exporters.python import runtime
 from sortal.models.additive import (
+    FARTHEST,
     Additive,
     LevelLikelihoods,
     NormalDensities,
@@ -38,7 +39,7 @@ from sortal.models.additive import (
     floored_log,
 )
 from sortal.models.kernel_density import KernelDensity
-from sortal.models.linear_terms import FARTHEST, LevelWeights, NumberWeights
+from sortal.models.linear_terms import LevelWeights, NumberWeights
 
 _Rows = Iterator[list[Expr]]
 _NEGLIGIBLE = -60.0

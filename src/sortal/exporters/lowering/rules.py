@@ -8,8 +8,7 @@ import numpy as np
 from sortal.exporters.expressions import ZERO, Constant, Expr, case, function, lookup, times
 from sortal.exporters.lowering.kinds import probabilities
 from sortal.exporters.lowering.rows import Row
-from sortal.exporters.lowering.shares import decayed, normalised
-from sortal.exporters.lowering.trees import leaning
+from sortal.exporters.lowering.shares import decayed, leaning, normalised
 from sortal.exporters.program import Program
 from sortal.models.card import Card
 from sortal.models.pn_rules import PNRules
@@ -65,16 +64,16 @@ def _pn_rules(model: PNRules, program: Program, row: Row) -> list[Expr]:
     scores: list[Expr] = [ZERO] * len(names)
     for each in model.scored:
         name, n_columns = names[each.label], len(each.n_rules) + 1
-        notes = [*[f"maybe {name}"] * len(each.p_rules), "none"]
-        p_rule = program.define(f"p_rule_{name}", _first_match(each.p_rules, row, notes))
-        notes = [*[f"maybe not {name} after all"] * len(each.n_rules), "none"]
-        n_rule = program.define(f"n_rule_{name}", _first_match(each.n_rules, row, notes))
+        firsts = []
+        for letter, rules, _, verdict in each.phases(name):
+            first = _first_match(rules, row, [*[verdict] * len(rules), "none"])
+            firsts.append(program.define(f"{letter}_rule_{name}", first))
         table = {
             p * n_columns + n: each.scores[p - 1, n - 1]  # rule 0 finds the last row or column
             for p in range(1, len(each.p_rules) + 1)
             for n in range(n_columns)
         }
-        pair = program.define(f"pair_{name}", p_rule * n_columns + n_rule)
+        pair = program.define(f"pair_{name}", firsts[0] * n_columns + firsts[1])
         score = lookup(pair, table, each.scores[-1, -1])
         scores[each.label] = program.define(f"score_{name}", score)
     if model.rest is not None:

@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sortal.arrays import LARGEST
+from sortal.arrays import LARGEST, Floats
 from sortal.exporters.expressions import (
     TRUE,
     ZERO,
-    Constant,
     Expr,
     Operand,
     all_of,
@@ -86,4 +85,9 @@ def reach(centre: float, unit: float, bound: float) -> tuple[float, float]:
 def by_code(n_classes: int, codes: Sequence[int], shares: Sequence[Expr]) -> list[Expr]:
     """The probabilities of some classes, with 0 for the others."""
     found = dict(zip(codes, shares, strict=True))
-    return [found.get(code, Constant(0.0)) for code in range(n_classes)]
+    return [found.get(code, ZERO) for code in range(n_classes)]
+
+
+def leaning(names: Sequence[str], shares: Floats) -> str:
+    """A note on a leaf or rule."""
+    return f"{names[int(shares.argmax())]} ({shares.max():.1%})"

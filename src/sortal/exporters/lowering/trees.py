@@ -1,15 +1,13 @@
 """Trees: nested tests that find a row's leaf, and shares for a row that takes several branches."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, field
 from functools import reduce
 from operator import add
 
 import numpy as np
 
-from sortal.arrays import Floats
-from sortal.data.schema import Schema
 from sortal.exporters.expressions import (
     FALSE,
     ONE,
@@ -29,8 +27,9 @@ from sortal.exporters.expressions import (
 )
 from sortal.exporters.lowering.kinds import probabilities
 from sortal.exporters.lowering.rows import Levels, Row, within
+from sortal.exporters.lowering.shares import leaning
 from sortal.exporters.program import Program
-from sortal.models import routing
+from sortal.models import routing, tree_shape
 from sortal.models.routing import UNKNOWN
 from sortal.models.tree import Tree
 
@@ -62,47 +61,18 @@ class _Split:
     """Each side of a soft threshold, with the first branch's share of a row that lies there."""
 
 
-class Outcomes:
-    """Numbers the distinct rows of probabilities that leaves or rules give, from 1."""
-
-    def __init__(self, schema: Schema) -> None:
-        self._names = schema.class_names
-        self._numbers: dict[tuple[float, ...], Constant] = {}
-
-    def number(self, shares: Floats) -> Constant:
-        if (key := tuple(shares.tolist())) not in self._numbers:
-            self._numbers[key] = Constant(len(self._numbers) + 1, leaning(self._names, shares))
-        return self._numbers[key]
-
-    def probabilities(self, number: Expr) -> list[Expr]:
-        return [
-            lookup(number, dict(enumerate(each, 1))) for each in zip(*self._numbers, strict=True)
-        ]
-
-
-def leaning(names: Sequence[str], shares: Floats) -> str:
-    """A note on a leaf or rule."""
-    return f"{names[int(shares.argmax())]} ({shares.max():.1%})"
-
-
 @probabilities.of(Tree)
 def _tree(tree: Tree, program: Program, row: Row) -> list[Expr]:
     row = Row(row)
     for column in np.unique(tree.unseen[:, 0]).tolist():
-        row[column] = row.levels(column).hiding(
-            tree.unseen[tree.unseen[:, 0] == column, 1].tolist()
-        )
+        unseen = tree.unseen[tree.unseen[:, 0] == column, 1].tolist()
+        row[column] = row.levels(column).hiding(unseen)
     weights = np.cumsum(tree.counts, axis=1)[:, -1].tolist()  # added in the kernel's order
     parents = np.flatnonzero(tree.n_children).tolist()
     splits = {node: _split(tree, node, program, row, weights) for node in parents}
-    outcomes, depths = Outcomes(tree.schema), _depths(tree)
-    leaves = {
-        node: outcomes.number(tree.probabilities[node])
-        for node in _depth_first(tree, last_first=False)
-        if node not in splits
-    }
+    (leaves, outcomes), depths = _numbered_leaves(tree), tree_shape.depths(tree)
     leaf = program.define("leaf", _nested(tree, splits, leaves, program, max(depths)))
-    alone = outcomes.probabilities(leaf)
+    alone = [lookup(leaf, dict(enumerate(each, 1))) for each in zip(*outcomes, strict=True)]
     if all(split.blends is FALSE and not split.soft for split in splits.values()):
         return alone
     with program.only_if(is_shared := leaf.equals(_SHARED)):
@@ -111,27 +81,19 @@ def _tree(tree: Tree, program: Program, row: Row) -> list[Expr]:
     return [case([(is_shared, both)], one) for both, one in zip(blended, alone, strict=True)]
 
 
-def _children(tree: Tree, node: int) -> range:
-    first = int(tree.nodes.first_child[node])
-    return range(first, first + int(tree.n_children[node]))
-
-
-def _depths(tree: Tree) -> list[int]:
-    depths = [0]
-    for node, n_children in enumerate(tree.n_children.tolist()):
-        depths += [depths[node] + 1] * n_children
-    return depths
-
-
-def _depth_first(tree: Tree, *, last_first: bool) -> Iterator[int]:
-    waiting = [0]
-    while waiting:
-        yield (node := waiting.pop())
-        waiting += _children(tree, node)[:: 1 if last_first else -1]
+def _numbered_leaves(tree: Tree) -> tuple[dict[int, Constant], list[tuple[float, ...]]]:
+    """Each leaf's number, from 1, and each number's probabilities. Equal leaves share one."""
+    leaves, numbers = {}, dict[tuple[float, ...], Constant]()
+    for node in (node for node in tree_shape.depth_first(tree) if not tree.n_children[node]):
+        shares = tree.probabilities[node]
+        if (key := tuple(shares.tolist())) not in numbers:
+            numbers[key] = Constant(len(numbers) + 1, leaning(tree.schema.class_names, shares))
+        leaves[node] = numbers[key]
+    return leaves, list(numbers)
 
 
 def _split(tree: Tree, node: int, program: Program, row: Row, weights: list[float]) -> _Split:
-    first, children = int(tree.nodes.first_test[node]), _children(tree, node)
+    first, children = int(tree.nodes.first_test[node]), tree_shape.children(tree, node)
     branches, gap_branch = range(len(children)), int(tree.gap_branch[node])
     steps: list[tuple[Expr, list[Expr]]] = []
     for index in range(first, first + tree.n_tests[node]):
@@ -160,9 +122,8 @@ def _test(tree: Tree, index: int, n_branches: int, program: Program, row: Row) -
     span = slice(*tree.tests.start[index : index + 2])
     keys, branches = tree.keys[span].tolist(), tree.branches[span].tolist()
     value = row[tree.column[index]]
-    if tree.terms is not None and tree.coefficients is not None and tree.terms[index, 0] >= 0:
-        terms = zip(tree.coefficients[index].tolist(), tree.terms[index].tolist(), strict=True)
-        value = reduce(add, (coefficient * row.number(column) for coefficient, column in terms))
+    if terms := tree_shape.summed(tree, index):
+        value = reduce(add, (coefficient * row.number(column) for column, coefficient in terms))
     if isinstance(value, Levels):
         if tree.tests.kind[index] == routing.NOMINAL:
             placed = dict(zip(map(int, keys), branches, strict=True))
@@ -180,10 +141,9 @@ def _test(tree: Tree, index: int, n_branches: int, program: Program, row: Row) -
 
 
 def _soft_arms(tree: Tree, test: int, row: Row) -> list[Arm]:
-    if not len(tree.soft) or not tree.soft[test, 0] < tree.soft[test, 1]:
+    if (zone := tree_shape.soft_zone(tree, test)) is None:
         return []
-    (low, high), cut = tree.soft[test].tolist(), float(tree.keys[tree.tests.start[test]])
-    value, arms = row.number(tree.column[test]), []
+    (low, cut, high), value, arms = zone, row.number(tree.column[test]), []
 
     def nearness(edge: float) -> Expr:
         return 0.5 * (value / 2.0 - edge / 2) / (cut / 2 - edge / 2)
@@ -208,7 +168,7 @@ def _nested(
         return Case(tuple(reversed(arms)), otherwise) if arms else otherwise
 
     for node, split in reversed(splits.items()):
-        children = _children(tree, node)
+        children = tree_shape.children(tree, node)
         last = max(reversed(children), key=nesting.__getitem__) if is_deep else children[-1]
         arms = [Arm(any_of([split.blends, *(arm.condition for arm in split.soft)]), _SHARED)]
         for child, goes in zip(children, split.goes, strict=True):
@@ -224,10 +184,8 @@ def _nested(
         built[node] = later, otherwise
         nesting[node] = max(1, *(nesting[child] + (child != last) for child in children))
         if nesting[node] > _DEEPEST_NESTED:
-            built[node], nesting[node] = (
-                ([], program.define(f"leaf_below_{node}", finished(node))),
-                0,
-            )
+            built[node] = [], program.define(f"leaf_below_{node}", finished(node))
+            nesting[node] = 0
     return finished(0)
 
 
@@ -237,7 +195,7 @@ def _blended_terms(
     """Each leaf's probabilities times its share of the row, in the order that `predict` adds."""
     stride = min(max(depths) // _MOST_STAGES + 1, _LONGEST_STRIDE)
     shares: dict[int, Expr] = {0: ONE}
-    for node in _depth_first(tree, last_first=True):
+    for node in tree_shape.depth_first(tree, last_first=True):
         share = shares.pop(node)
         if node not in splits:
             if np.count_nonzero(tree.probabilities[node]) > 1:
@@ -246,7 +204,7 @@ def _blended_terms(
             continue
         if depths[node] % stride == 0:
             share = program.define(f"share_{node}", share)
-        for at, child in enumerate(_children(tree, node)):
+        for at, child in enumerate(tree_shape.children(tree, node)):
             shares[child] = _passed_on(share, splits[node], at, weights[node], weights[child])
 
 

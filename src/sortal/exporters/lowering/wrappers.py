@@ -10,7 +10,7 @@ from sortal.exporters.lowering.rows import Row
 from sortal.exporters.lowering.shares import Choice, greatest, normalised, sigmoid
 from sortal.exporters.program import Program
 from sortal.models.calibrated import Calibrated, IsotonicCurve, SigmoidCurve
-from sortal.models.decision import Decision, Threshold, decides_alone
+from sortal.models.decision import Decision, Threshold
 from sortal.models.few_labels import Rescaled
 from sortal.models.model import ROUNDING, Model, Wrapper
 from sortal.models.resampled import Resampled
@@ -92,7 +92,7 @@ def _uncorrected(model: Resampled, program: Program, shares: list[Expr]) -> Choi
 
 @decision.of(Decision)
 def _cheapest(model: Decision, program: Program, shares: list[Expr]) -> Choice:
-    if decides_alone(model.inner):
+    if model.only_measures:
         return _as_inner(model, program, shares)
     names, rounding = model.schema.class_names, np.abs(model.costs) * ROUNDING
 

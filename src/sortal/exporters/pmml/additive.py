@@ -18,6 +18,7 @@ from sortal.exporters.pmml.fields import Feature, Features, Scope
 from sortal.exporters.pmml.frames import regression, times
 from sortal.exporters.pmml.markup import Expression, call, element, expression, if_known, over, when
 from sortal.models.additive import (
+    FARTHEST,
     Additive,
     LevelLikelihoods,
     NormalDensities,
@@ -28,7 +29,7 @@ from sortal.models.additive import (
 )
 from sortal.models.kernel_density import KernelDensity
 from sortal.models.kernel_machine import KernelMachine
-from sortal.models.linear_terms import FARTHEST, LevelWeights, NumberWeights
+from sortal.models.linear_terms import LevelWeights, NumberWeights
 
 
 def additive(model: Additive, features: Features, scope: Scope) -> Element:

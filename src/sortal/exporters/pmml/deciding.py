@@ -1,6 +1,7 @@
 """From probabilities to the answer: the likeliest class, the cheapest, or a threshold's."""
 
 from collections.abc import Iterable, Sequence
+from itertools import takewhile
 from xml.etree.ElementTree import Element
 
 from sortal.arrays import Floats
@@ -8,15 +9,13 @@ from sortal.exporters.pmml.conditions import simple
 from sortal.exporters.pmml.fields import Scope
 from sortal.exporters.pmml.frames import chained, model_element, probability_fields
 from sortal.exporters.pmml.markup import call, element, first_of, over, when
-from sortal.models.calibrated import Calibrated
-from sortal.models.decision import Decision, Threshold, decides_alone
-from sortal.models.model import ROUNDING, Model, Wrapper
+from sortal.models.decision import Decision, Threshold, decider, takes_own_likeliest
+from sortal.models.model import ROUNDING, Model
 from sortal.models.resampled import Resampled
 
 
 def takes_likeliest(model: Model) -> bool:
-    rule, divisors = _rule(model)
-    return rule is None and not divisors
+    return decider(model) is None and not _divisors(model)
 
 
 def deciding(model: Model, classifier: Element, scope: Scope) -> Element:
@@ -32,11 +31,10 @@ def deciding(model: Model, classifier: Element, scope: Scope) -> Element:
 
 def answer(model: Model, probabilities: Sequence[str], scope: Scope) -> str:
     """A field with the code that `model.decide` gives."""
-    rule, divisors = _rule(model)
-    for factors in divisors:
+    for factors in _divisors(model):
         pairs = zip(probabilities, factors.tolist(), strict=True)
         probabilities = [scope.define(f"uncorrected {p}", call("/", p, by)) for p, by in pairs]
-    if isinstance(rule, Decision):
+    if isinstance(rule := decider(model), Decision):
         return _cheapest(rule, probabilities, scope)
     if isinstance(rule, Threshold):
         others = (code for code in range(len(probabilities)) if code != rule.positive)
@@ -61,28 +59,15 @@ def _cheapest(rule: Decision, probabilities: Sequence[str], scope: Scope) -> str
         pairs = [(p, cost) for p, cost in zip(probabilities, costs, strict=True) if cost]
         expected = over("sum", (call("*", p, cost) for p, cost in pairs))
         rounding = over("sum", (call("*", p, abs(cost) * ROUNDING) for p, cost in pairs))
-        bounds.append(
-            (
-                scope.define(f"expected cost({name})", expected),
-                scope.define(f"rounding({name})", rounding),
-            )
-        )
+        cost_field = scope.define(f"expected cost({name})", expected)
+        bounds.append((cost_field, scope.define(f"rounding({name})", rounding)))
     least = scope.define("least cost", over("min", (call("+", *pair) for pair in bounds)))
     tests = {k: call("lessOrEqual", call("-", *pair), least) for k, pair in enumerate(bounds)}
     return scope.define("cheapest", first_of(tests))
 
 
-def _rule(model: Model) -> tuple[Decision | Threshold | None, list[Floats]]:
-    """The wrapper that decides, if any, and what the probabilities are divided by before it."""
-    divisors: list[Floats] = []
-    while isinstance(model, Wrapper) and not isinstance(model, Calibrated):
-        if isinstance(model, Threshold):
-            return model, divisors
-        if isinstance(model, Decision) and not decides_alone(model.inner):
-            return model, divisors
-        if isinstance(model, Resampled) and model.correct:
-            break
-        if isinstance(model, Resampled) and model.is_corrected:
-            divisors.append(model.factors)
-        model = model.inner
-    return None, divisors
+def _divisors(model: Model) -> list[Floats]:
+    """The corrections for sampling that `decide` undoes before it chooses."""
+    rule = decider(model)
+    around = takewhile(lambda m: m is not rule and not takes_own_likeliest(m), model.nesting())
+    return [each.factors for each in around if isinstance(each, Resampled) and each.is_corrected]

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
-from typing import NamedTuple
 from xml.etree.ElementTree import Element
 
 import numpy as np
@@ -13,6 +12,7 @@ from sortal.exporters.pmml.markup import binned, call, if_known, lookup, when
 from sortal.models.condition import Condition
 from sortal.models.routing import NUMERIC, UNKNOWN, heaviest_child
 from sortal.models.tree import Tree
+from sortal.models.tree_shape import soft_zone, summed
 from sortal.models.tree_text import conditions_of
 
 _NEVER = Condition(0, levels=())
@@ -34,12 +34,6 @@ class Test:
         return self.feature.spell(self.conditions.get(branch, _NEVER).levels or ())
 
 
-class Soft(NamedTuple):
-    low: float
-    cut: float
-    high: float
-
-
 @dataclass(frozen=True)
 class Split:
     tests: list[Test]
@@ -47,7 +41,8 @@ class Split:
     gap_branch: int
     default: int
     """The branch of a row that no test can place; UNKNOWN if it goes down them all."""
-    soft: Soft | None
+    soft: tuple[float, float, float] | None
+    """As `soft_zone` gives it."""
 
     @property
     def shares_rows(self) -> bool:
@@ -59,9 +54,10 @@ class Split:
         """A predicate that is true just where the whole of a row takes a branch."""
         test, field = self.tests[0], self.tests[0].feature.field
         if self.soft is not None:  # any other row is left to be shared out
-            if branch == 0:
-                return simple(field, "lessOrEqual", self.soft.low)
-            return simple(field, "greaterThan", self.soft.high)
+            low, _, high = self.soft
+            return (
+                simple(field, "greaterThan", high) if branch else simple(field, "lessOrEqual", low)
+            )
         if len(self.tests) > 1:
             tries = [self._tried(each, branch, document) for each in self.tests]
             return joined("surrogate", [*tries, Element(str(branch == self.default))])
@@ -127,16 +123,13 @@ def splits_of(tree: Tree, features: Features, document: Document) -> dict[int, S
     unseen, splits = set(map(tuple, tree.unseen.tolist())), {}
     for node in np.flatnonzero(tree.n_children).tolist():
         first, child = int(nodes.first_test[node]), int(nodes.first_child[node])
-        n_branches, soft = int(tree.n_children[node]), None
-        if tree.terms is not None and tree.terms[first, 0] >= 0:
-            total = Feature(_weighted_sum(tree, first, features, document))
+        n_branches, soft = int(tree.n_children[node]), soft_zone(tree, first)
+        if terms := summed(tree, first):
+            total = Feature(_weighted_sum(terms, features, document))
             tests = [Test(total, conditions_of(tree.schema, tree.tests, first), None)]
         else:
             own = range(first, first + int(tree.n_tests[node]))
             tests = [_test(tree, test, features, unseen) for test in own]
-        if len(tree.soft) and tree.soft[first, 0] < tree.soft[first, 1]:
-            low, high = tree.soft[first].tolist()
-            soft = Soft(low, float(tree.keys[tree.tests.start[first]]), high)
         blends = tree.blend and weights[node] > 0
         default = UNKNOWN if blends else heaviest_child(nodes, node) - child
         splits[node] = Split(tests, n_branches, int(tree.gap_branch[node]), default, soft)
@@ -156,11 +149,9 @@ def _test(tree: Tree, test: int, features: Features, unseen: set[tuple[int, ...]
     return Test(feature, conditions, sorted(placed))
 
 
-def _weighted_sum(tree: Tree, test: int, features: Features, document: Document) -> str:
-    assert tree.terms is not None
-    assert tree.coefficients is not None
+def _weighted_sum(terms: list[tuple[int, float]], features: Features, document: Document) -> str:
     products = []
-    for column, factor in zip(tree.terms[test].tolist(), tree.coefficients[test], strict=True):
+    for column, factor in terms:
         features(column).require_exact()
         products.append(call("*", factor, features(column).field))
     return document.define("weighted sum", reduce(lambda a, b: call("+", a, b), products))

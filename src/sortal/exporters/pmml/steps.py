@@ -21,7 +21,7 @@ from sortal.exporters.pmml.markup import (
     text,
     when,
 )
-from sortal.models.model import Model, Wrapper
+from sortal.models.model import Model
 from sortal.models.prepared import Prepared, Step
 from sortal.prepare.binning import Bins
 from sortal.prepare.coding import OneHot, Recast
@@ -41,8 +41,8 @@ def inner_features(model: Model, features: Features, document: Document) -> Feat
 
 
 def core_features(model: Model, features: Features, document: Document) -> Features:
-    while isinstance(model, Wrapper):
-        model, features = model.inner, inner_features(model, features, document)
+    for each in model.nesting():
+        features = inner_features(each, features, document)
     return features
 
 

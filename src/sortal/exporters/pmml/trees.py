@@ -21,6 +21,7 @@ from sortal.exporters.pmml.frames import (
 from sortal.exporters.pmml.leaves import Leaves
 from sortal.exporters.pmml.markup import Expression, call, element, if_known, over, text, when
 from sortal.exporters.pmml.splits import Split
+from sortal.models import tree_shape
 from sortal.models.model import Model
 from sortal.models.routing import UNKNOWN
 from sortal.models.tree import Tree
@@ -118,13 +119,15 @@ def _terms(tree: Tree, splits: dict[int, Split], scope: Scope) -> list[list[tupl
                 part: Expression = call("-", 1, left) if branch else left
                 value = if_known(left, call("*", whole, part), value)
             shares[child] = scope.define(f"share of node {child + 1}", value)
-    leaves = _in_order_of_adding(tree)
+    # Classes often tie but for the rounding of this sum, so it is in the order of `predict`'s.
+    leaves = [node for node in tree_shape.depth_first(tree, last_first=True) if node not in splits]
     terms = [
         [(p[leaf], shares[leaf]) for leaf in leaves if p[leaf]]
         for p in tree.probabilities.T.tolist()
     ]
     # An engine works a field out when it is first read, so reading these first keeps it shallow.
-    landings = np.flatnonzero(_depths(tree) % _MOST_NESTED == _MOST_NESTED - 1).tolist()
+    depths = enumerate(tree_shape.depths(tree))
+    landings = [node for node, depth in depths if (depth + 1) % _MOST_NESTED == 0]
     return [[(0.0, shares[node]) for node in landings] + own for own in terms]
 
 
@@ -141,34 +144,12 @@ def _branch_taken(node: int, split: Split, scope: Scope) -> Expression:
     return taken if split.default == UNKNOWN else if_known(taken, taken, split.default)
 
 
-def _in_order_of_adding(tree: Tree) -> list[int]:
-    """The leaves as `routing` reaches them. Classes often tie but for the rounding of this sum."""
-    leaves, waiting = [], [0]
-    while waiting:
-        node = waiting.pop()
-        first = int(tree.nodes.first_child[node])
-        waiting += range(first, first + tree.n_children[node])
-        leaves += [node] * (not tree.n_children[node])
-    return leaves
-
-
 def _is_deep(tree: Tree) -> bool:
-    return bool(_depths(tree).max() > _MOST_NESTED)
-
-
-def _parents(tree: Tree) -> list[int]:
-    return [0, *np.repeat(np.arange(len(tree.n_children)), tree.n_children).tolist()]
-
-
-def _depths(tree: Tree) -> Ints:
-    depths = [0]
-    for parent in _parents(tree)[1:]:
-        depths.append(depths[parent] + 1)
-    return np.array(depths)
+    return max(tree_shape.depths(tree)) > _MOST_NESTED
 
 
 def _sizes(tree: Tree) -> Ints:
-    parents = _parents(tree)
+    parents = tree_shape.parents(tree).tolist()
     sizes = [1] * len(parents)
     for node in range(len(parents) - 1, 0, -1):
         sizes[parents[node]] += sizes[node]
