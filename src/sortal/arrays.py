@@ -43,3 +43,8 @@ def enlarged(array: Ints, length: int) -> Ints:
     larger = np.zeros((2 * length, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
+
+
+def largest(values: Floats, count: int) -> Ints:
+    """The positions of the largest values, in their own order. Of equal ones, the first count."""
+    return np.sort(np.argsort(-values, kind="stable")[:count])

@@ -58,16 +58,19 @@ def exact(number: float) -> str:
     return repr(float(number) + 0.0).removesuffix(".0")
 
 
-def aligned(rows: Sequence[Sequence[str]], left: int = 1) -> list[str]:
-    """Rows of cells as lines: the first `left` columns flush left, the rest flush right."""
+def aligned(rows: Sequence[Sequence[str]], left: int = 1, remarks: Sequence[str] = ()) -> list[str]:
+    """Rows of cells as lines: the first `left` columns flush left, the rest flush right.
+
+    A row's remark follows its last cell.
+    """
     widths = [max(map(_width, column)) for column in zip(*rows, strict=True)]
     lines = []
-    for row in rows:
+    for row, remark in zip(rows, remarks or [""] * len(rows), strict=True):
         cells = []
         for index, (cell, width) in enumerate(zip(row, widths, strict=True)):
             padding = " " * (width - _width(cell))
             cells.append(cell + padding if index < left else padding + cell)
-        lines.append("  ".join(cells).rstrip())
+        lines.append("  ".join([*cells, remark]).rstrip())
     return lines
 
 

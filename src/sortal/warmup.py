@@ -43,7 +43,7 @@ def _tables(large: bool) -> Iterator[tuple[Any, Any, Any]]:
     yield sparse.csr_array((random.random((n_rows, 100)) < 0.02).astype(float)), labels, None
 
 
-def _exercise(spec: str) -> None:
+def exercise(spec: str) -> None:
     for X, y, weights in _tables(large=spec in _BY_SIZE):
         learner = build(spec, seed=0)
         if takes_unlabelled(learner):
@@ -57,4 +57,4 @@ def warm_up(n_jobs: int | None, progress: Callable[[int, int], object] | None = 
     """Compile every kernel. Processes that share the work meet through Numba's cache."""
     specs, done = [*learners(), *_VARIANTS], itertools.count(1)
     with warnings.catch_warnings(action="ignore"):
-        dispatch(_exercise, specs, n_jobs, lambda *_: progress and progress(next(done), len(specs)))
+        dispatch(exercise, specs, n_jobs, lambda *_: progress and progress(next(done), len(specs)))

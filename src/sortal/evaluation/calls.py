@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from sortal.catalog import spec_of
+from sortal.evaluation.trials import as_list
 
 _UNSTATED = ("X", "y", "n_jobs", "progress", "checkpoint")
 
@@ -33,8 +34,7 @@ def _learners(given: Any) -> str:
 
     if isinstance(given, Mapping):
         return f"{{{', '.join(f'{str(name)!r}: {one(v)}' for name, v in given.items())}}}"
-    is_single = isinstance(given, str) or hasattr(given, "fit")
-    return f"[{', '.join(map(one, [given] if is_single else given))}]"
+    return f"[{', '.join(map(one, as_list(given)))}]"
 
 
 def _literal(value: Any) -> str | None:

@@ -25,6 +25,7 @@ from sortal.evaluation.trials import (
     Progress,
     Trial,
     Whole,
+    as_list,
     distinctly_named,
     entrant,
     entrants,
@@ -187,9 +188,9 @@ def compare(
 
 def _without_all(learners: Any) -> tuple[Any, bool]:
     """The learners other than the word "all", and whether it was among them."""
-    if learners is None or isinstance(learners, Mapping) or hasattr(learners, "fit"):
+    if learners is None or isinstance(learners, Mapping):
         return learners, False
-    listed = [learners] if isinstance(learners, str) else list(learners)
+    listed = as_list(learners)
     others = [one for one in listed if not is_all(one)]
     return others, len(others) < len(listed)
 

@@ -203,8 +203,7 @@ class Comparison(Result):
             remarks.append("best" if p is None else "tied" if verdict.is_tied(c) else "worse")
         if metric.name in ("accuracy", "pu_score"):
             rows = [row[:3] + row[4:] for row in rows]
-        lines = aligned([[*row, "."] for row in rows])
-        return [(line[:-1] + remark).rstrip() for line, remark in zip(lines, remarks, strict=True)]
+        return aligned(rows, remarks=remarks)
 
 
 def _duration(seconds: float) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sortal.arrays import largest
 from sortal.data.spelling import natural_order, spelled
 from sortal.display import aligned, amount, counted, printable
 from sortal.errors import SortalError
@@ -62,14 +63,14 @@ def group_records(groups: pd.DataFrame) -> list[dict[str, Any]]:
 def group_lines(groups: pd.DataFrame, noun: str) -> list[str]:
     wanted = _PRINTED if "recall" in groups else _PRINTED_WITHOUT_POSITIVE
     shown = [name for name in wanted if name in groups]
-    largest = np.argsort(-groups["rows"].to_numpy(), kind="stable")[:MAX_PRINTED_GROUPS]
+    printed = largest(groups["rows"].to_numpy(), MAX_PRINTED_GROUPS)
     rows = [[printable(groups.index.name), f"{noun}s", "accuracy", *shown]]
-    chosen = groups[["rows", "accuracy", *shown]].iloc[np.sort(largest)]
+    chosen = groups[["rows", "accuracy", *shown]].iloc[printed]
     for name, weight, accuracy, *numbers in chosen.itertuples():
         cells = ("-" if np.isnan(number) else f"{number:z,.3f}" for number in numbers)
         title = "(missing)" if name is None else printable(name)
         rows.append([title, amount(weight), f"{accuracy:.1%}", *cells])
     lines = aligned(rows)
-    if n_hidden := len(groups) - len(largest):
+    if n_hidden := len(groups) - len(printed):
         lines.append(f"Not shown: {counted(n_hidden, 'smaller group')}. --json has all.")
     return lines

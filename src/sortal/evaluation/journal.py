@@ -1,7 +1,6 @@
 """Finished fits, kept on disk so that a comparison that was interrupted can go on."""
 
 import os
-import threading
 import time
 from contextlib import suppress
 from dataclasses import astuple, fields
@@ -39,7 +38,7 @@ class Journal:
         self.keys: set[str] = set()
         """Of the results that were written or read."""
         self._patience = patience
-        self._start, self._lock = time.monotonic() + patience, threading.Lock()
+        self._start = time.monotonic() + patience
         self._waiting: list[tuple[str, Trial | Whole]] = []
 
     def recall(self, key: str) -> Trial | Whole | None:
@@ -65,11 +64,10 @@ class Journal:
     def keep(self, key: str, result: Trial | Whole) -> None:
         if isinstance(result, Whole) and result.seconds < self._patience / 5:
             return
-        with self._lock:
-            self._waiting.append((key, result))
-            if time.monotonic() < self._start:
-                return
-            due, self._waiting = self._waiting, []
+        self._waiting.append((key, result))
+        if time.monotonic() < self._start:
+            return
+        due, self._waiting = self._waiting, []
         try:
             self.folder.mkdir(0o700, parents=True, exist_ok=True)
             for entry in due:

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sortal.arrays import Floats
+from sortal.arrays import Floats, largest
 from sortal.base import Learner, adopt, model_of
 from sortal.data.spelling import spelled
 from sortal.display import aligned, amount, counted, printable, quoted
@@ -110,14 +110,12 @@ class LeafRoc(Result):
             f"the ROC curve, of area {self.roc_auc:.3f}. A leaf is worth flagging when a miss "
             "costs more false alarms than its ratio."
         )
-        largest = np.argsort(-self.leaves["rows"].to_numpy(), kind="stable")[:MAX_PRINTED_LEAVES]
-        shown = self.leaves.iloc[np.sort(largest)]
+        shown = self.leaves.iloc[largest(self.leaves["rows"].to_numpy(), MAX_PRINTED_LEAVES)]
         rows = [["Answer", "rows", "share", "recall", "false_alarm_rate", "ratio"]]
         for _, weight, *shares, ratio, answer in shown.itertuples(index=False):
             cells = amount(weight), *(f"{share:.3f}" for share in shares), ratio_text(ratio)
             rows.append([printable(spelled(answer)), *cells])
-        lines = zip(aligned(rows), ["Leaf", *shown["conditions"]], strict=True)
-        yield [f"{line}  {text}" for line, text in lines]
+        yield aligned(rows, remarks=["Leaf", *shown["conditions"]])
         if n_hidden := len(self.leaves) - len(shown):
             hidden = counted(n_hidden, "smaller leaf", "smaller leaves")
             yield f"Not shown: {hidden}. --json has all."

@@ -152,8 +152,7 @@ class Ranking(Result):
             before = round((mean - 1) / (len(self._names) - 1) * (_AXIS - 1))
             bars = " ".join("|" if place in clique else " " for clique in self._cliques)
             drawn.append(f"{'.' * before}o{'.' * (_AXIS - 1 - before)}  {bars}")
-        lines = zip(aligned(self._rank_rows()), drawn, strict=True)
-        return [f"{line}  {picture}".rstrip() for line, picture in lines]
+        return aligned(self._rank_rows(), remarks=drawn)
 
     def _legend(self) -> str:
         return (

@@ -188,16 +188,14 @@ class RocAnalysis(Result):
         )
 
     def _learner_lines(self) -> list[str]:
-        rows = [["Learner", "roc_auc", "95% interval", "average_precision", "ks", "."]]
+        rows = [["Learner", "roc_auc", "95% interval", "average_precision", "ks"]]
         remarks = ["Best at ratios"]
         for record in self._records:
             name, area, interval, precision, ks, ranges = record.values()
             ends = "{:.3f} to {:.3f}".format(*interval) if interval else ""
-            rows.append(
-                [printable(name), f"{area:.3f}", ends, f"{precision:.3f}", f"{ks:.3f}", "."]
-            )
+            rows.append([printable(name), f"{area:.3f}", ends, f"{precision:.3f}", f"{ks:.3f}"])
             remarks.append(", ".join(_range_text(*pair) for pair in ranges) or "never best")
-        return [line[:-1] + remark for line, remark in zip(aligned(rows), remarks, strict=True)]
+        return aligned(rows, remarks=remarks)
 
     def _hull_lines(self) -> list[str]:
         rows = [["Ratios", "Learner", "threshold", "false_alarm_rate", "recall"]]

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sortal.arrays import Floats
+from sortal.arrays import Floats, largest
 from sortal.data.spelling import spelled
 from sortal.display import aligned, amount, counted, printable
 from sortal.evaluation.results import known
@@ -62,8 +62,8 @@ def coverage_records(by_rule: pd.DataFrame) -> list[dict[str, Any]]:
 
 def coverage_lines(by_rule: pd.DataFrame, noun: str) -> list[str]:
     sizes = by_rule["rows"].drop("default", errors="ignore").to_numpy()
-    busiest = np.argsort(-sizes, kind="stable")[:MAX_PRINTED_RULES]
-    shown = [*np.sort(busiest), *range(len(sizes), len(by_rule))]
+    busiest = largest(sizes, MAX_PRINTED_RULES)
+    shown = [*busiest, *range(len(sizes), len(by_rule))]
     rows = [["Rule", "class", f"{noun}s", "coverage", "accuracy", "in training"]]
     for rule, label, weight, *shares in by_rule.iloc[shown].itertuples():
         percentages = ("-" if np.isnan(share) else f"{share:.1%}" for share in shares)

@@ -73,10 +73,13 @@ def entrants(learners: Any, seed: int) -> list[tuple[str, Learner]]:
     """`entrant` of one learner, of each in a list, or of each in a dict under its key."""
     if isinstance(learners, Mapping):
         return [(str(name), entrant(given, seed)[1]) for name, given in learners.items()]
-    is_single = isinstance(learners, str) or hasattr(learners, "fit")
-    listed = [learners] if is_single else list(learners)
+    listed = as_list(learners)
     once = [g for i, g in enumerate(listed) if not (isinstance(g, str) and g in listed[:i])]
     return [entrant(given, seed) for given in once]
+
+
+def as_list(learners: Any) -> list[Any]:
+    return [learners] if isinstance(learners, str) or hasattr(learners, "fit") else list(learners)
 
 
 def distinctly_named(pairs: Sequence[tuple[str, Learner]]) -> dict[str, Learner]:
