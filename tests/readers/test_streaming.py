@@ -19,7 +19,7 @@ import sortal
 from sortal import SortalError
 from sortal.data.encoding import encode, training_table
 from sortal.readers import limits, read_rows, room
-from sortal.readers.delimited import Dialect
+from sortal.readers.dialect import Dialect
 from sortal.readers.source import Content
 from sortal.readers.streaming import distinct
 from sortal.readers.streaming.cutting import cut

@@ -95,8 +95,7 @@ def read_dataset(
     (['id'], True)
     """
     chosen = Options.of(target=target, **options)
-    expected = Expected((target,) if isinstance(target, str) else ())
-    return training_dataset(read_sheet(source, chosen, expected), chosen)
+    return training_dataset(read_sheet(source, chosen, Expected.in_training(chosen)), chosen)
 
 
 def read_rows(

@@ -15,9 +15,11 @@ from sortal.arrays import Ints
 from sortal.data.schema import Kind
 from sortal.display import counted, quoted
 from sortal.readers import limits
-from sortal.readers.declared import Attribute, plain_number, year_first_date
+from sortal.readers.cells import Cells, cells_of_rows
+from sortal.readers.declared import Attribute, year_first_date
+from sortal.readers.numbers import plain_number
 from sortal.readers.options import Options
-from sortal.readers.sheet import Cells, Field, Sheet, cells_of_rows, sparse_columns
+from sortal.readers.sheet import Field, Sheet, sparse_columns
 from sortal.readers.source import Content
 
 _QUOTED = r"""'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+\""""

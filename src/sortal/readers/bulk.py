@@ -9,21 +9,21 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import duckdb
 import numpy as np
 
 from sortal.data.spelling import Matcher
+from sortal.readers.cells import Cells
+from sortal.readers.dialect import Dialect
 from sortal.readers.duck import opened
+from sortal.readers.gaps import GAPS
 from sortal.readers.layout import Layout, Record
-from sortal.readers.numbers import GAPS, PLAIN, ZERO_LED, read_numbers
+from sortal.readers.numbers import PLAIN, ZERO_LED, may_be_rounded, read_numbers
 from sortal.readers.options import Expected, Options
-from sortal.readers.sheet import Cells, Sheet
+from sortal.readers.sheet import Sheet
 from sortal.readers.source import Content
-
-if TYPE_CHECKING:
-    from sortal.readers.delimited import Dialect
 
 _MOST_COLUMNS = 1000  # DuckDB's time to plan a query grows faster than its width
 _MOST_LEVELS = 32
@@ -78,7 +78,7 @@ class _Numbers:
         return f"coalesce({number}, {other})"
 
     def result(self, fetched: Any) -> Any:
-        if max(np.fmax.reduce(fetched), -np.fmin.reduce(fetched)) >= 2**53:
+        if may_be_rounded(fetched):
             return None
         return None if self.decimal is None and (np.floor(fetched) < fetched).any() else fetched
 
@@ -88,7 +88,7 @@ _Plan = _Text | _Levels | _Numbers
 
 def read_bulk(
     source: Content,
-    dialect: "Dialect",
+    dialect: Dialect,
     layout: Layout,
     head: Sequence[Record],
     options: Options,
@@ -119,7 +119,7 @@ class Fetched(NamedTuple):
 
 def fetch_columns(
     source: Content,
-    dialect: "Dialect",
+    dialect: Dialect,
     first_rows: Sequence[Record],
     convertible: Sequence[bool],
     options: Options,
@@ -184,7 +184,7 @@ def _plan(sample: Sequence[str], may_convert: bool, padded: bool, underscores: b
 
 
 def _scan(
-    connection: duckdb.DuckDBPyConnection, path: str, dialect: "Dialect", width: int, header: bool
+    connection: duckdb.DuckDBPyConnection, path: str, dialect: Dialect, width: int, header: bool
 ) -> duckdb.DuckDBPyRelation:
     names = [f"c{at}" for at in range(width)]
     quote = '"' if dialect.quotes else ""

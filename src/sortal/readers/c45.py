@@ -14,9 +14,11 @@ from sortal.data.spelling import Matcher
 from sortal.display import counted, printable, quoted
 from sortal.errors import SortalError
 from sortal.readers import limits
-from sortal.readers.declared import Attribute, plain_number, year_first_date
+from sortal.readers.cells import cells_of_rows
+from sortal.readers.declared import Attribute, year_first_date
+from sortal.readers.numbers import plain_number
 from sortal.readers.options import Options
-from sortal.readers.sheet import Sheet, cells_of_rows, distinct_names
+from sortal.readers.sheet import Sheet, distinct_names
 from sortal.readers.source import Content, load
 
 _SUFFIXES = (".names", ".data", ".test", ".cases")
@@ -41,7 +43,7 @@ class _Names:
 
 def companion(source: Content, suffix: str) -> Path | None:
     """The file beside a C4.5 file that has the same stem and this suffix."""
-    if source.path is None or own_suffix(source) not in _SUFFIXES:
+    if source.path is None or source.suffix not in _SUFFIXES:
         return None
     stem = Path(source.path.name.removesuffix(".gz")).stem
     paths = (
@@ -50,21 +52,17 @@ def companion(source: Content, suffix: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def own_suffix(source: Content) -> str:
-    return Path(source.path.name.lower().removesuffix(".gz")).suffix if source.path else ""
-
-
 def read_c45(source: Content, options: Options) -> Sheet:
     """The rows of the file named; for `.names`, those of `.data`."""
 
     def beside(suffix: str) -> Content | None:
-        if own_suffix(source) == suffix:
+        if source.suffix == suffix:
             return source
         path = companion(source, suffix)
         return load(path).as_text(options.encoding) if path else None
 
     declarations = beside(".names")
-    data = beside(".data") if own_suffix(source) == ".names" else source
+    data = beside(".data") if source.suffix == ".names" else source
     if declarations is None or data is None:
         lacking = ".names" if declarations is None else ".data"
         raise SortalError(
@@ -72,7 +70,7 @@ def read_c45(source: Content, options: Options) -> Sheet:
         )
     names = _read_names(declarations)
     sheet = _read_cases(data, names, declarations, options)
-    if own_suffix(data) == ".data":
+    if data.suffix == ".data":
         test, costs = beside(".test"), beside(".costs")
         if test and test.data.strip():
             sheet.test = _read_cases(test, names, declarations, options)

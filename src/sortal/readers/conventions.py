@@ -11,11 +11,12 @@ import numpy as np
 from sortal.arrays import Floats
 from sortal.display import quoted
 from sortal.errors import SortalError
+from sortal.readers.cells import Cells
 from sortal.readers.dates import lacks_century, read_dates
 from sortal.readers.numbers import read_numbers
 from sortal.readers.options import Options
 from sortal.readers.readings import Readings
-from sortal.readers.sheet import Cells, Sheet
+from sortal.readers.sheet import Sheet
 
 Chosen: TypeAlias = Mapping[tuple[str, str], str]
 """The convention taken for each (option, column)."""
@@ -93,10 +94,7 @@ class Conventions:
 
     def _decimal(self, name: str, cells: Cells, readings: Readings) -> str:
         row = cells.first_row(readings.ambiguous)
-        text, (with_point, with_comma) = (
-            cells.texts[cells.codes[row]],
-            readings.values[cells.codes[row]],
-        )
+        text, (with_point, with_comma) = cells.text_at(row), readings.values[cells.codes[row]]
         # Beside 950, a column whose every mark has three digits after it is counting thousands.
         unmarked = abs(readings.values[readings.valid & ~readings.ambiguous, 0])
         is_grouped = readings.ambiguous.sum() > 2 and 100 <= np.max(unmarked, initial=0) < 1000
@@ -120,7 +118,7 @@ class Conventions:
 
     def _order(self, name: str, cells: Cells, readings: Readings) -> str:
         row = cells.first_row(readings.ambiguous)
-        text = cells.texts[cells.codes[row]]
+        text = cells.text_at(row)
         if re.match(r"\d+\.", text):
             self._notices.append(
                 f"Column {quoted(name)}: {quoted(text)} is read with the day first, as is usual "

@@ -1,11 +1,13 @@
 """What reading a file gives."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
 
 from sortal.arrays import Floats, Ints
+from sortal.data.text import TEXT_COLUMNS
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,3 +52,11 @@ class Dataset:
     def __repr__(self) -> str:
         rows, columns = self.X.shape
         return f"Dataset({rows:,} rows, {columns:,} columns, target {self.y.name!r})"
+
+
+def frame(columns: dict[str, Any], n_rows: int, texts: Sequence[str] = ()) -> pd.DataFrame:
+    """The columns, uncopied, with those of free text marked."""
+    result = pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
+    if texts:
+        result.attrs[TEXT_COLUMNS] = list(texts)
+    return result

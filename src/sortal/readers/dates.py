@@ -22,11 +22,8 @@ _MONTHS = {"sept": 9} | {
 }
 _WEEKDAY = re.compile(r"(mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ")
 # Other abbreviations, such as IST and CST, stand for several zones.
-_ZONES = {"edt": "-04", "est": "-05", "cdt": "-05", "mdt": "-06", "mst": "-07", "pdt": "-07"} | {
-    "pst": "-08",
-    "cet": "+01",
-    "cest": "+02",
-}
+_ZONES = {"edt": "-04", "est": "-05", "cdt": "-05", "mdt": "-06", "mst": "-07", "pdt": "-07"}
+_ZONES |= {"pst": "-08", "cet": "+01", "cest": "+02"}
 _ZONE = re.compile(rf" ({'|'.join(_ZONES)})$")
 _YEAR_AFTER_TIME = re.compile(r"([a-z]{3} \d\d?)( \d\d:\d\d:\d\d.*) (\d{4})")  # C's ctime
 _TIME = re.compile(

@@ -11,21 +11,17 @@ from sortal.data.schema import LEVELLED, Kind
 from sortal.data.spelling import Matcher
 from sortal.display import listing, quoted
 from sortal.errors import SortalError
+from sortal.readers.cells import Cells
 from sortal.readers.dates import as_datetimes, read_dates
-from sortal.readers.numbers import GAPS, PLAIN
-from sortal.readers.sheet import Cells, Field
+from sortal.readers.gaps import GAPS
+from sortal.readers.numbers import plain_number
+from sortal.readers.sheet import Field
 from sortal.readers.source import Content
-
-
-def plain_number(text: str) -> float:
-    """A number as programs write it, or NaN. An infinite one is refused later, by its column."""
-    is_infinite = text.lower().lstrip("+-") in ("inf", "infinity")
-    return float(text) if is_infinite or PLAIN.fullmatch(text) else nan
 
 
 def year_first_date(text: str) -> float:
     readings = read_dates([text])
-    return nan if readings.ambiguous[0] else float(np.fmax(*readings.values[0]))
+    return nan if readings.ambiguous[0] else float(readings.either[0])
 
 
 @dataclass(frozen=True)
@@ -43,7 +39,7 @@ class Attribute:
             row = cells.first_row(wrong)
             return source.error(
                 lines[row],
-                f"column {quoted(self.name)} holds {quoted(cells.texts[cells.codes[row]])}, but is "
+                f"column {quoted(self.name)} holds {quoted(cells.text_at(row))}, but is "
                 f"declared to hold {wanted}. Correct the value or the declaration; a gap is ?.",
             )
 

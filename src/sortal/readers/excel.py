@@ -15,11 +15,12 @@ from sortal.data.spelling import spelling_key
 from sortal.display import exact, listing, printable, quoted
 from sortal.errors import SortalError
 from sortal.readers import limits
+from sortal.readers.cells import cells_of_rows
 from sortal.readers.layout import HEAD_ROWS, Record, filled, find_layout
 from sortal.readers.lost_cells import lost_cells
 from sortal.readers.numbers import StoredNumber
 from sortal.readers.options import Expected, Options
-from sortal.readers.sheet import Sheet, cells_of_rows, find_position
+from sortal.readers.sheet import Sheet, find_position
 from sortal.readers.source import Content
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')

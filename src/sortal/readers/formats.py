@@ -10,15 +10,17 @@ from sortal.display import printable
 from sortal.errors import SortalError
 from sortal.readers import c45, limits
 from sortal.readers.arff import read_arff
+from sortal.readers.cells import Cells
 from sortal.readers.delimited import read_delimited
 from sortal.readers.examples import example
 from sortal.readers.jsonl import read_jsonl
 from sortal.readers.options import Expected, Options
-from sortal.readers.sheet import Cells, Field, Sheet
+from sortal.readers.sheet import Field, Sheet
 from sortal.readers.source import Content, load
 from sortal.readers.svmlight import read_svmlight
 
-_BINARY = {b"PAR1\x15": "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
+PARQUET = b"PAR1\x15"
+_BINARY = {PARQUET: "parquet", b"PK\x03\x04": "excel", b"\xd0\xcf\x11\xe0": "excel"}
 _UNSUPPORTED = {
     b"BZh91AY": "packed with bzip2",
     b"\xfd7zXZ": "packed with xz",
@@ -64,7 +66,7 @@ def read_sheet(location: str | os.PathLike[str], options: Options, expected: Exp
     if isinstance(location, str) and location.startswith("example:"):
         return _example_sheet(location)
     source = load(location)
-    by_suffix = _BY_SUFFIX.get(c45.own_suffix(source))
+    by_suffix = _BY_SUFFIX.get(source.suffix)
     form = options.format or _binary_format(source)
     # DuckDB and calamine are slow to import, and most files need neither.
     if form == "excel":
@@ -95,7 +97,7 @@ def read_sheet(location: str | os.PathLike[str], options: Options, expected: Exp
 
 def streamed_format(start: Content, options: Options) -> str:
     """The format of a file that starts so. A C4.5 names file beside it counts as one."""
-    by_suffix = _BY_SUFFIX.get(c45.own_suffix(start))
+    by_suffix = _BY_SUFFIX.get(start.suffix)
     form = options.format or _binary_format(start)
     if form is None and by_suffix != "parquet":
         whole_characters = start.with_data(start.data.decode(errors="ignore").encode())
@@ -116,7 +118,7 @@ def _binary_format(source: Content) -> str | None:
 def _text_format(source: Content, options: Options) -> str | None:
     if options.separator is not None:
         return "csv"
-    is_csv = c45.own_suffix(source) in (".csv", ".tsv")  # where `1 12:30` is a time, not a feature
+    is_csv = source.suffix in (".csv", ".tsv")  # where `1 12:30` is a time, not a feature
     forms = (form for form, start in _TEXT.items() if start.match(source.data))
     return next((form for form in forms if not (is_csv and form == "svmlight")), None)
 

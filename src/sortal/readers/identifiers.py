@@ -6,7 +6,7 @@ from statistics import median
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.readers.sheet import Cells, Digest
+from sortal.readers.cells import Cells, Digest
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
 _ID = re.compile(

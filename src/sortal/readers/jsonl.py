@@ -11,9 +11,10 @@ import numpy as np
 from sortal.display import listing
 from sortal.errors import SortalError
 from sortal.readers import limits
+from sortal.readers.cells import Cells
 from sortal.readers.numbers import StoredNumber
 from sortal.readers.options import Expected
-from sortal.readers.sheet import Cells, Field, Sheet, distinct_names
+from sortal.readers.sheet import Field, Sheet, distinct_names
 from sortal.readers.source import Content
 
 _BETWEEN = re.compile(r"[\s,]*")

@@ -11,7 +11,8 @@ from sortal.data.text import looks_like_text
 from sortal.display import counted, quoted
 from sortal.errors import SortalError
 from sortal.readers.dates import is_date
-from sortal.readers.numbers import GAPS, PLAIN, is_number
+from sortal.readers.gaps import GAPS
+from sortal.readers.numbers import PLAIN, is_number
 from sortal.readers.options import Expected
 from sortal.readers.sheet import Field, Sheet, distinct_names, made_up_name
 

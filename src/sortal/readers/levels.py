@@ -10,7 +10,7 @@ import pandas as pd
 
 from sortal.data.spelling import spelling_key
 from sortal.display import counted, listing, quoted
-from sortal.readers.sheet import Cells
+from sortal.readers.cells import Cells
 
 
 def merge_spellings(name: str, cells: Cells, notices: list[str], dots: bool = False) -> Cells:

@@ -14,7 +14,7 @@ def condensed(notices: Iterable[str]) -> tuple[str, ...]:
     """Of notices that differ only in their columns and values, the first few and a count."""
     kept: list[str] = []
     places: dict[tuple[str, ...], list[int]] = defaultdict(list)
-    for text in notices:
+    for text in dict.fromkeys(notices):  # a feature that is the cost column too is read twice
         if match := _ABOUT_A_COLUMN.match(text):
             words = re.findall(r"[a-z]+", re.sub(r"'.*?'", "", match[1]))
             alike = places[tuple(words[:4])]

@@ -6,11 +6,8 @@ from math import inf, nan
 
 import numpy as np
 
-from sortal.data.encoding import NUMERIC_GAPS
+from sortal.arrays import Floats
 from sortal.readers.readings import Readings
-
-GAPS = NUMERIC_GAPS | {".", "--", "\u2013", "\u2014", "n.a.", "<na>", "nat", "\\n"}
-"""Spellings of a gap among numbers or dates, in lower case."""
 
 PLAIN = re.compile(r"[-+]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?")
 ZERO_LED = re.compile(r"0[0-9]+")
@@ -100,3 +97,14 @@ def read_number(text: str) -> tuple[float, float, str]:
 def is_number(text: str) -> bool:
     point, comma, _ = read_number(text)
     return point == point or comma == comma
+
+
+def plain_number(text: str) -> float:
+    """A number as programs write it, or NaN. An infinite one is refused later, by its column."""
+    is_infinite = text.lower().lstrip("+-") in ("inf", "infinity")
+    return float(text) if is_infinite or PLAIN.fullmatch(text) else nan
+
+
+def may_be_rounded(values: Floats) -> bool:
+    """Whether any is so large that a float does not hold every whole number near it."""
+    return bool(max(np.fmax.reduce(values, initial=0), -np.fmin.reduce(values, initial=0)) >= 2**53)

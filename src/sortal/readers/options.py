@@ -112,3 +112,7 @@ class Expected:
     separator: str | None = None
     headerless: bool = False
     """Whether the training file had no header, so that this one probably has none."""
+
+    @classmethod
+    def in_training(cls, options: Options) -> "Expected":
+        return cls((options.target,) if isinstance(options.target, str) else ())

@@ -12,22 +12,17 @@ from sortal.data.schema import Kind
 from sortal.display import listing, printable, quoted
 from sortal.errors import SortalError
 from sortal.readers import limits
+from sortal.readers.cells import Cells
 from sortal.readers.duck import opened
+from sortal.readers.numbers import may_be_rounded
 from sortal.readers.options import Expected, Options
 from sortal.readers.room import check_room
-from sortal.readers.sheet import Cells, Field, Sheet, distinct_names
+from sortal.readers.sheet import Field, Sheet, distinct_names
 from sortal.readers.source import Content
 
 _NESTED = {"list", "array", "struct", "map", "union", "variant"}
 _WHOLE = {
-    "tinyint",
-    "smallint",
-    "integer",
-    "bigint",
-    "utinyint",
-    "usmallint",
-    "uinteger",
-    "ubigint",
+    sign + size for sign in ("", "u") for size in ("tinyint", "smallint", "integer", "bigint")
 }
 
 
@@ -125,14 +120,9 @@ def _values(column: Any) -> Any:
     if column.dtype.kind == "M":
         return np.ma.filled(column, np.datetime64("NaT", "us"))
     numbers = np.ma.filled(column.astype(np.float64, copy=False), np.nan)
-    if column.dtype.kind in "iu" and _loses_digits(numbers):
+    if column.dtype.kind in "iu" and may_be_rounded(numbers):
         return Cells.of(np.ma.filled(column.astype(str), "").astype(object)).stripped()
     return numbers
-
-
-def _loses_digits(numbers: Any) -> bool:
-    ends = np.fmax.reduce(numbers, initial=0), -np.fmin.reduce(numbers, initial=0)
-    return bool(max(ends) >= 2**53)
 
 
 def _pandas_notes(

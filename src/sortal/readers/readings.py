@@ -24,6 +24,11 @@ class Readings:
     def under(self, convention: str) -> Floats:
         return self.values[:, self.conventions.index(convention)]
 
+    @property
+    def either(self) -> Floats:
+        """A value for each text that has one; the greater, if it has two."""
+        return np.asarray(np.fmax(*self.values.T))
+
     @cached_property
     def valid(self) -> Bools:
         return np.asarray(~np.isnan(self.values).all(axis=1))

@@ -10,18 +10,18 @@ import pandas as pd
 
 from sortal.data.schema import Column, Kind, Schema
 from sortal.data.spelling import Matcher
-from sortal.data.text import TEXT_COLUMNS
 from sortal.display import counted, listing, quoted
 from sortal.errors import SortalError, suggestion
-from sortal.readers.dataset import Dataset
-from sortal.readers.kinds import Interpreter, without_gaps
-from sortal.readers.labels import labelled_rows, read_labels
+from sortal.readers.dataset import Dataset, frame
+from sortal.readers.gaps import without_gaps
+from sortal.readers.interpreter import Interpreter
+from sortal.readers.labels import read_labels
 from sortal.readers.levels import categorical
-from sortal.readers.memory import Memory
 from sortal.readers.notices import condensed
 from sortal.readers.options import Expected, Options
+from sortal.readers.remembered import Remembered
 from sortal.readers.sheet import Field, Sheet, made_up_name
-from sortal.readers.training import frame
+from sortal.readers.skipping import labelled_rows
 
 
 def expectations(schema: Schema, options: Options) -> Expected:
@@ -32,7 +32,7 @@ def expectations(schema: Schema, options: Options) -> Expected:
     is_kept = Matcher(kept).find
     by_position = any(reference.strip().isdecimal() for reference in kept)
     numbers = {name for name in numbers if is_kept(name) is None and not by_position}
-    separator = Memory.of(schema.reading).conventions.get("separator")
+    separator = Remembered.of(schema.reading).conventions.get("separator")
     return Expected(
         names,
         by_model=True,
@@ -48,45 +48,56 @@ def _lacks_names(schema: Schema) -> bool:
 
 
 def rows_dataset(sheet: Sheet, schema: Schema, options: Options, labelled: bool) -> Dataset:
-    memory, options = Memory.of(schema.reading), with_known_gaps(options, schema)
+    options = with_known_gaps(options, schema)
     notices, description = list(sheet.notices), sheet.describe()
     sources, target = matched(sheet, schema, options, labelled)
     if labelled:
         sheet = labelled_rows(sheet, target, options, notices)
-    reader = Interpreter(sheet, options, notices, memory.conventions)
     if sheet.absent_is != 0 and (absent := [name for name in schema.names if name not in sources]):
         notices.append(f"No row of {sheet.name} has {listing(absent)}, so those are gaps.")
-    X = features_frame(schema, feature_values(reader, schema, sources), sheet.n_rows)
+    reader = Interpreter(sheet, options, notices, Remembered.of(schema.reading).conventions)
+    dataset = without_labels(reader, schema, sources, labelled)
     has_y = labelled or (options.unlabelled and target)
-    y = read_labels(reader, target) if has_y else pd.Series([], dtype=object, name=schema.target)
+    y = read_labels(reader, target) if has_y else dataset.y
+    return replace(dataset, y=y, notices=condensed(notices), description=description)
+
+
+def without_labels(
+    reader: Interpreter, schema: Schema, sources: dict[str, str], labelled: bool
+) -> Dataset:
+    """All of a sheet's dataset but its labels, notices and description."""
+    sheet, options = reader.sheet, reader.options
+    texts = [schema.names[index] for index in schema.indices(Kind.TEXT)]
+    X = frame(feature_values(reader, schema, sources), sheet.n_rows, texts)
     weights = reader.weights(weight_column(sheet, options, labelled))
-    aside = as_written(sheet, kept_columns(sheet, options))
-    amounts, numbers = reader.amounts(), sheet.row_numbers
+    aside = {name: _as_written(sheet.by_name[name]) for name in kept_columns(sheet, options)}
     return Dataset(
-        X, y, weights, sheet.costs, condensed(notices), aside, None, description, numbers, amounts
+        X=X,
+        y=pd.Series([], dtype=object, name=schema.target),
+        weights=weights,
+        costs=sheet.costs,
+        notices=(),
+        aside=frame(aside, sheet.n_rows),
+        test=None,
+        description="",
+        row_numbers=sheet.row_numbers,
+        amounts=reader.amounts(),
     )
 
 
 def with_known_gaps(options: Options, schema: Schema) -> Options:
-    return replace(options, missing=(*Memory.of(schema.reading).missing, *options.missing))
+    return replace(options, missing=(*Remembered.of(schema.reading).missing, *options.missing))
 
 
 def feature_values(reader: Interpreter, schema: Schema, sources: dict[str, str]) -> dict[str, Any]:
-    sheet, memory = reader.sheet, Memory.of(schema.reading)
+    sheet, remembered = reader.sheet, Remembered.of(schema.reading)
     unmentioned = None if sources.keys() >= set(schema.names) else _absent(sheet)
     return {
-        column.name: _values(reader, column, sheet.by_name[sources[column.name]], memory)
+        column.name: _values(reader, column, sheet.by_name[sources[column.name]], remembered)
         if column.name in sources
         else unmentioned
         for column in schema.columns
     }
-
-
-def features_frame(schema: Schema, values: dict[str, Any], n_rows: int) -> pd.DataFrame:
-    X = frame(values, n_rows)
-    if texts := [schema.names[index] for index in schema.indices(Kind.TEXT)]:
-        X.attrs[TEXT_COLUMNS] = texts
-    return X
 
 
 def weight_column(sheet: Sheet, options: Options, labelled: bool) -> str | None:
@@ -100,10 +111,6 @@ def kept_columns(sheet: Sheet, options: Options) -> list[str]:
     return kept + [sheet.find(reference, "--by") for reference in options.aside]
 
 
-def as_written(sheet: Sheet, names: Sequence[str]) -> pd.DataFrame:
-    return frame({name: _as_written(sheet.by_name[name]) for name in names}, sheet.n_rows)
-
-
 def matched(
     sheet: Sheet, schema: Schema, options: Options, labelled: bool
 ) -> tuple[dict[str, str], str]:
@@ -111,7 +118,7 @@ def matched(
     names, target = list(sheet.by_name), schema.target or ""
     sources = _by_name(names, [*schema.names, target]) if sheet.named else {}
     if not sheet.named or (_lacks_names(schema) and not sources.keys() & set(schema.names)):
-        sources = _by_position(sheet, schema, Memory.of(schema.reading), labelled)
+        sources = _by_position(sheet, schema, Remembered.of(schema.reading), labelled)
     absent = [name for name in schema.names if name not in sources]
     # Formats that leave out zeros or nulls may never mention a column, unless by another name.
     is_misnamed = sheet.absent_is != 0 and len(absent) == len(schema.names)
@@ -141,10 +148,12 @@ def _by_name(names: Sequence[str], wanted: Sequence[str]) -> dict[str, str]:
     return {name: own for name, own in found.items() if own == name or own not in exact}
 
 
-def _by_position(sheet: Sheet, schema: Schema, memory: Memory, labelled: bool) -> dict[str, str]:
+def _by_position(
+    sheet: Sheet, schema: Schema, remembered: Remembered, labelled: bool
+) -> dict[str, str]:
     """Match as in the training file, or as in the model; with the label column or without it."""
     target, names = schema.target or "", list(sheet.by_name)
-    whole = list(memory.columns)
+    whole = list(remembered.columns)
     if not set(schema.names) <= set(whole):
         generated = [made_up_name(at) for at in range(len(schema.names) + 1)]
         is_generated = set(generated) == {*schema.names, target}
@@ -165,12 +174,12 @@ def _by_position(sheet: Sheet, schema: Schema, memory: Memory, labelled: bool) -
     )
 
 
-def _values(reader: Interpreter, column: Column, source: Field, memory: Memory) -> Any:
-    lenient = column.name in memory.lenient
+def _values(reader: Interpreter, column: Column, source: Field, remembered: Remembered) -> Any:
+    lenient = column.name in remembered.lenient
     if column.kind is Kind.NUMERIC:
         values = reader.numbers(source, lenient)
-        _check_percent(reader, source.name, values, column.name in memory.percent)
-        before, now = memory.unit_of.get(column.name), reader.units.get(source.name)
+        _check_percent(reader, source.name, values, column.name in remembered.percent)
+        before, now = remembered.unit_of.get(column.name), reader.units.get(source.name)
         if before and now and before != now:
             reader.notices.append(
                 f"Column {quoted(source.name)} is in {quoted(now)}, but was in {quoted(before)} in "

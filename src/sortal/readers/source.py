@@ -29,6 +29,11 @@ class Content:
     first_line: int = 1
     """The number of its first line, which is later in a piece of a streamed file."""
 
+    @property
+    def suffix(self) -> str:
+        """In lower case, and before any .gz."""
+        return Path(self.path.name.lower().removesuffix(".gz")).suffix if self.path else ""
+
     def with_data(self, data: bytes) -> "Content":
         return self if data is self.data else replace(self, data=data, on_disk=False)
 

@@ -10,8 +10,9 @@ from sortal.data.schema import Kind
 from sortal.display import quoted
 from sortal.errors import SortalError
 from sortal.readers import limits
+from sortal.readers.cells import Cells
 from sortal.readers.numbers import PLAIN
-from sortal.readers.sheet import Cells, Field, Sheet, sparse_columns
+from sortal.readers.sheet import Field, Sheet, sparse_columns
 from sortal.readers.source import Content
 
 _PAIR = re.compile(rf"[0-9]{{1,18}}:(?:{PLAIN.pattern}|nan|[-+]?inf)", re.IGNORECASE)

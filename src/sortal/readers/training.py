@@ -1,7 +1,6 @@
-"""From a sheet to training data: each column's role and kind."""
+"""From a sheet to training data."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,31 +8,21 @@ import pandas as pd
 
 from sortal.arrays import Floats
 from sortal.data.schema import READING, Kind
-from sortal.data.text import TEXT_COLUMNS
 from sortal.display import listing, quoted
 from sortal.errors import SortalError
+from sortal.readers.cells import Cells
 from sortal.readers.conventions import Chosen
-from sortal.readers.dataset import Dataset
+from sortal.readers.dataset import Dataset, frame
 from sortal.readers.identifiers import are_phrases, numbers_identify, says_id, texts_identify
-from sortal.readers.kinds import Interpreter, whole_if_possible
-from sortal.readers.labels import check_classes, labelled_rows, read_labels
-from sortal.readers.memory import Memory
+from sortal.readers.interpreter import Interpreter
+from sortal.readers.kinds import infer_kind
+from sortal.readers.labels import check_classes, read_labels
 from sortal.readers.notices import condensed
 from sortal.readers.options import Options
-from sortal.readers.sheet import Cells, Field, Sheet
-
-
-@dataclass
-class Roles:
-    """The user's and the format's choices, by column name."""
-
-    target: str
-    weight: str | None
-    ignored: set[str]
-    aside: list[str]
-    kept: set[str]
-    kinds: dict[str, Kind] = field(default_factory=dict)
-    orders: dict[str, Sequence[str]] = field(default_factory=dict)
+from sortal.readers.remembered import Remembered
+from sortal.readers.roles import Roles, opening_notices, roles_of
+from sortal.readers.sheet import Field, Sheet
+from sortal.readers.skipping import labelled_rows
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,25 +35,16 @@ class Understanding:
     features: dict[str, Any]
     kinds: dict[str, Kind]
     aside: dict[str, Any]
-    memory: Memory
+    remembered: Remembered
     chosen: Chosen
 
     def frame(self, n_rows: int) -> pd.DataFrame:
         """The first rows of the features."""
         first = {name: v if len(v) == n_rows else v[:n_rows] for name, v in self.features.items()}
-        X = frame(first, n_rows)
-        if texts := [name for name, kind in self.kinds.items() if kind is Kind.TEXT]:
-            X.attrs[TEXT_COLUMNS] = texts
-        if pairs := self.memory.pairs():
+        X = frame(first, n_rows, [name for name, kind in self.kinds.items() if kind is Kind.TEXT])
+        if pairs := self.remembered.pairs():
             X.attrs[READING] = pairs
         return X
-
-
-def opening_notices(sheet: Sheet, options: Options, roles: Roles) -> list[str]:
-    if options.target is not None or sheet.target is not None:
-        return list(sheet.notices)
-    last = f"The target is the last column, {quoted(roles.target)}. Pass --target for another."
-    return [*sheet.notices, last]
 
 
 def training_dataset(sheet: Sheet, options: Options) -> Dataset:
@@ -91,52 +71,21 @@ def _test_dataset(sheet: Sheet, options: Options, roles: Roles) -> Dataset | Non
     return _dataset(rows, options, roles, notices, sheet.describe())
 
 
-def roles_of(sheet: Sheet, options: Options) -> Roles:
-    def named(option: str) -> list[str]:
-        return [sheet.find(reference, f"--{option}") for reference in getattr(options, option)]
-
-    weight = sheet.weight if options.weight is None else sheet.find(options.weight, "--weight")
-    ignored, aside = set(named("ignore")), list(dict.fromkeys(named("aside")))
-    priced = options.cost_column
-    priced = None if priced is None else sheet.find(priced, "--cost-column")
-    taken = {weight, priced, *ignored, *aside}
-    others = [name for name in sheet.by_name if name not in taken]
-    target = sheet.target or (others or list(sheet.by_name))[-1]
-    target = target if options.target is None else sheet.find(options.target, "--target")
-    if target in taken:
-        raise SortalError(
-            f"Column {quoted(target)} is the target, so it cannot also be ignored, set aside, "
-            "the weight or the cost column. Name another column."
-        )
-    roles = Roles(target, weight, ignored, aside, set(named("keep")))
-    for kind in Kind.NOMINAL, Kind.NUMERIC, Kind.TEXT, Kind.DATE, Kind.ORDINAL:
-        for name in named(kind):
-            if roles.kinds.setdefault(name, kind) is not kind:
-                raise SortalError(
-                    f"Column {quoted(name)} cannot be both --{roles.kinds[name]} and --{kind}. "
-                    "Choose one."
-                )
-    roles.orders = dict(zip(named("ordinal"), options.ordinal.values(), strict=True))
-    roles.kept |= roles.kinds.keys()
-    roles.ignored |= set(sheet.ignored) - roles.kept
-    return roles
-
-
 def _dataset(
     sheet: Sheet, options: Options, roles: Roles, notices: list[str], description: str
 ) -> Dataset:
     found = understood(sheet, options, roles, notices)
     return Dataset(
-        found.frame(sheet.n_rows),
-        found.y,
-        found.weights,
-        sheet.costs if roles.target == sheet.target else None,
-        condensed(notices),
-        frame(found.aside, sheet.n_rows),
-        None,
-        description + _conventions_sentence(found.memory),
-        sheet.row_numbers,
-        found.amounts,
+        X=found.frame(sheet.n_rows),
+        y=found.y,
+        weights=found.weights,
+        costs=sheet.costs if roles.target == sheet.target else None,
+        notices=condensed(notices),
+        aside=frame(found.aside, sheet.n_rows),
+        description=description + _conventions_sentence(found.remembered),
+        row_numbers=sheet.row_numbers,
+        test=None,
+        amounts=found.amounts,
     )
 
 
@@ -168,17 +117,13 @@ def understood(sheet: Sheet, options: Options, roles: Roles, notices: list[str])
         )
     aside = identifiers | {name: _aside(reader, sheet.by_name[name], roles) for name in roles.aside}
     amounts = reader.amounts()
-    memory = _memory(reader, roles)
-    if memory.percent:
+    remembered = _remembered(reader, roles)
+    if remembered.percent:
         notices.append(
-            f"Percent signs are dropped from {listing(memory.percent)}: 45% is read as 45."
+            f"Percent signs are dropped from {listing(remembered.percent)}: 45% is read as 45."
         )
     chosen = reader.conventions.chosen
-    return Understanding(y, weights, amounts, features, kinds, aside, memory, chosen)
-
-
-def frame(columns: dict[str, Any], n_rows: int) -> pd.DataFrame:
-    return pd.DataFrame(columns, index=pd.RangeIndex(n_rows), copy=False)
+    return Understanding(y, weights, amounts, features, kinds, aside, remembered, chosen)
 
 
 def _feature(
@@ -186,7 +131,10 @@ def _feature(
 ) -> tuple[Kind | None, Any]:
     """A column's kind and values. An identifier has no kind."""
     sheet, told = reader.sheet, len(reader.notices)
-    kind, name = roles.kinds.get(column.name) or reader.infer(column), own_name(sheet, column.name)
+    kind, name = (
+        roles.kinds.get(column.name) or infer_kind(reader, column),
+        own_name(sheet, column.name),
+    )
     # 1041 beside 1041B needs no mending in a column that is set aside.
     is_mixed = kind is Kind.NUMERIC and says_id(name) and reader.has_strays(column)
     is_words = kind in (Kind.NOMINAL, Kind.TEXT) and column.name not in roles.kinds
@@ -228,7 +176,7 @@ def _is_sparse(column: Field) -> bool:
 def _aside(reader: Interpreter, column: Field, roles: Roles) -> Any:
     """A column of groups or times. Groups may be as many as rows, so they stay text."""
     told = len(reader.notices)
-    kind = roles.kinds.get(column.name) or reader.infer(column)
+    kind = roles.kinds.get(column.name) or infer_kind(reader, column)
     del reader.notices[told:]
     is_mixed = kind is Kind.NUMERIC and column.name not in roles.kinds and reader.has_strays(column)
     if kind is Kind.NOMINAL or is_mixed:
@@ -247,7 +195,7 @@ def _values(reader: Interpreter, column: Field, kind: Kind, roles: Roles) -> Any
     )
     if kind is Kind.NUMERIC:
         values = reader.numbers(column, lenient, advice)
-        return whole_if_possible(values) if isinstance(values, np.ndarray) else values
+        return _whole_if_possible(values) if isinstance(values, np.ndarray) else values
     if kind is Kind.DATE:
         return reader.dates(column, lenient, advice)
     if kind is Kind.ORDINAL:
@@ -255,13 +203,13 @@ def _values(reader: Interpreter, column: Field, kind: Kind, roles: Roles) -> Any
     return reader.text(column) if kind is Kind.TEXT else reader.nominal(column)
 
 
-def _memory(reader: Interpreter, roles: Roles) -> Memory:
+def _remembered(reader: Interpreter, roles: Roles) -> Remembered:
     sheet, conventions = reader.sheet, reader.conventions.settled()
     if sheet.separator is not None:
         conventions["separator"] = sheet.separator
     # pandas copies a frame's attrs for every column taken from it, so they must stay short.
     is_narrow = len(sheet.fields) <= 200
-    return Memory(
+    return Remembered(
         conventions,
         reader.options.missing,
         tuple(sheet.by_name) if is_narrow else (),
@@ -271,11 +219,20 @@ def _memory(reader: Interpreter, roles: Roles) -> Memory:
     )
 
 
-def _conventions_sentence(memory: Memory) -> str:
+def _conventions_sentence(remembered: Remembered) -> str:
     sentences = {
         ",": " Numbers have decimal commas.",
         "dmy": " Dates put the day first.",
         "mdy": " Dates put the month first.",
     }
-    found = (memory.conventions.get(option, "") for option in ("decimal", "date_order"))
+    found = (remembered.conventions.get(option, "") for option in ("decimal", "date_order"))
     return "".join(sentences.get(convention, "") for convention in found)
+
+
+def _whole_if_possible(values: Floats) -> Any:
+    if np.isnan(values[:100]).any() or (np.rint(values[:100]) != values[:100]).any():
+        return values
+    with np.errstate(invalid="ignore"):
+        whole = values.astype(np.int64)
+    fits = whole.min(initial=0) >= -(2**53) and whole.max(initial=0) <= 2**53
+    return whole if fits and (whole == values).all() else values

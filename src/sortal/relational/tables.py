@@ -14,13 +14,18 @@ from sortal.data.schema import Kind
 from sortal.data.spelling import Matcher, spelled
 from sortal.display import counted, listing
 from sortal.errors import SortalError, notice
+from sortal.readers import skipping
+from sortal.readers.cells import Cells
 from sortal.readers.formats import read_sheet
+from sortal.readers.gaps import without_gaps
 from sortal.readers.identifiers import says_id
-from sortal.readers.kinds import Interpreter, without_gaps
-from sortal.readers.labels import label_cells, labelled_rows
+from sortal.readers.interpreter import Interpreter
+from sortal.readers.kinds import infer_kind
+from sortal.readers.labels import label_cells
 from sortal.readers.levels import merge_spellings
+from sortal.readers.numbers import may_be_rounded
 from sortal.readers.options import Expected, Options, Reference
-from sortal.readers.sheet import Cells, Field, find_position
+from sortal.readers.sheet import Field, find_position
 from sortal.readers.source import load
 from sortal.relational.constants import Constant, Row, constant, gap, real
 
@@ -87,11 +92,12 @@ def read_table(path: str | os.PathLike[str], options: Options, names: Sequence[s
         options = replace(options, separator=",")  # or Ann Lee would be cut at the space
     sheet = read_sheet(path, options, Expected(tuple(names)))
     notices = list(sheet.notices)
-    blank = [label_cells(column, options).codes < 0 for column in sheet.fields]
-    sheet = sheet.without(np.all(blank, axis=0))
-    if sheet.n_rows and len(sheet.fields) > 1:  # drops repeated headers and a row of totals
-        fullest = sheet.fields[int(np.sum(blank, axis=1).argmin())].name
-        sheet = labelled_rows(sheet, fullest, replace(options, unlabelled=True), notices)
+    blank = np.all([label_cells(column, options).codes < 0 for column in sheet.fields], axis=0)
+    sheet = sheet.without(blank)
+    if sheet.n_rows and len(sheet.fields) > 1:
+        skipped = skipping.rows_to_skip(sheet, unlabelled=np.zeros(sheet.n_rows, bool))
+        notices += skipping.skipping_notices("", skipping.tallied(sheet, skipped))
+        sheet = skipping.without(sheet, skipped)
     reader = Interpreter(sheet, options, notices, remembered={})
     columns = [_values(reader, column) for column in sheet.fields]
     for message in notices:
@@ -107,7 +113,7 @@ def _is_one_column(path: str | os.PathLike[str]) -> bool:
 
 def _values(reader: Interpreter, column: Field) -> Any:
     told = len(reader.notices)
-    kind = reader.infer(column)
+    kind = infer_kind(reader, column)
     # The remedies are flags that only the commands for single tables have.
     reader.notices[told:] = [message.partition(" Pass --")[0] for message in reader.notices[told:]]
     if kind is Kind.DATE:
@@ -117,7 +123,7 @@ def _values(reader: Interpreter, column: Field) -> Any:
     if kind is Kind.NUMERIC and not (says_id(column.name) and reader.has_strays(column)):
         numbers = np.asarray(reader.numbers(column), float)
         # A float would round a long key, which then joins with the wrong rows or with none.
-        if not (np.abs(numbers) >= 2**53).any():
+        if not may_be_rounded(numbers):
             return numbers
         cells = without_gaps(column, reader.options.missing, among_numbers=True).stripped()
         return cells if all(map(_INTEGER.fullmatch, cells.texts)) else numbers

@@ -1,7 +1,7 @@
 """What the survey keeps of one column: enough for it to be understood as if it were all there.
 
 Every distinct text is kept with its count and its first row, until there are too many. Then the
-census is *abridged*: the first few texts of each sort stay, and take on the counts of the rest.
+census is *abridged*: the first few texts of each shape stay, and take on the counts of the rest.
 """
 
 from collections.abc import Callable, Sequence
@@ -14,14 +14,15 @@ import pandas as pd
 from sortal.arrays import Ints
 from sortal.data.schema import Kind
 from sortal.readers import limits
-from sortal.readers.declared import plain_number
-from sortal.readers.numbers import GAPS, StoredNumber, read_numbers
-from sortal.readers.sheet import Cells, Digest, Field
+from sortal.readers.cells import Cells, Digest
+from sortal.readers.gaps import GAPS
+from sortal.readers.numbers import StoredNumber, plain_number, read_numbers
+from sortal.readers.sheet import Field
 from sortal.readers.streaming.distinct import Distinct, hashes_of_numbers, hashes_of_texts
-from sortal.readers.streaming.sorts import are_codes, is_long, sorted_as, way_to_sort
+from sortal.readers.streaming.shapes import are_codes, is_long, likely_kind, shapes_of
 
 FEW_VALUES = 25
-"""How many numbers or dates of each sort stay. Past 20, the readers do not ask how many."""
+"""How many numbers or dates of each shape stay. Past 20, the readers do not ask how many."""
 FEW_WORDS = 500
 """How many other texts stay, which is as many as the readers look at."""
 
@@ -42,7 +43,7 @@ class Census:
     """The number of each text's first row, counted through all files."""
     n_empty: int = 0
     first_empty: int = 0
-    sorted_as: Kind | None = None
+    abridged_as: Kind | None = None
     """Once it is abridged: NUMERIC, DATE or TEXT."""
     stored: set[Kind | None] = field(default_factory=set)
     """What the pieces held it as. None is text that has yet to be understood."""
@@ -67,7 +68,7 @@ class Census:
         texts = cells.texts
         if not is_text and column.values.dtype.kind != "M":
             texts = list(map(StoredNumber, texts))
-        if self.sorted_as is Kind.TEXT and self._gaps.isdisjoint(map(str.lower, texts)):
+        if self.abridged_as is Kind.TEXT and self._gaps.isdisjoint(map(str.lower, texts)):
             # More words, as of identifiers, need only be counted.
             heir = next(at for at, text in enumerate(self.texts) if text.lower() not in self._gaps)
             self.times[heir] += cells.counts.sum()
@@ -99,12 +100,12 @@ class Census:
             entries.append((self.first_empty, "", self.n_empty))
         rows, texts, times = zip(*sorted(entries, key=lambda entry: entry[0]), strict=True)
         n_unlisted = 0
-        if self.sorted_as is not None and self.distinct is not None:
+        if self.abridged_as is not None and self.distinct is not None:
             listed = len(pd.unique(self._hashes(self.texts)[0]))
             n_unlisted = max(0, self.distinct.bounds()[bound] - listed)
         is_known = np.array(list(map(bool, texts)))
         codes = np.where(is_known, np.cumsum(is_known) - 1, -1)
-        digest = Digest(np.array(times), np.array(rows), n_unlisted, self.sorted_as is not None)
+        digest = Digest(np.array(times), np.array(rows), n_unlisted, self.abridged_as is not None)
         return Field(name, Cells(codes, list(filter(None, texts)), digest), kind)
 
     def has_long_numbers(self) -> bool:
@@ -138,8 +139,8 @@ class Census:
         texts = [cells.texts[code] for code in cells.codes]
         times = np.ones(len(chosen), np.int64)
         times[0] += len(values) - len(chosen)
-        if self.sorted_as is None:
-            self.sorted_as = kind
+        if self.abridged_as is None:
+            self.abridged_as = kind
             self._count(self.texts)
         if kind is Kind.NUMERIC:
             texts = list(map(StoredNumber, texts))
@@ -147,7 +148,7 @@ class Census:
                 self.distinct.add(hashes_of_numbers(values), (values[picks[0]], values[picks[1]]))
         self._merge(texts, times, numbers[chosen])
         if len(self.texts) > 4 * FEW_VALUES:
-            self._fold(self.sorted_as)
+            self._fold(self.abridged_as)
 
     def _merge(self, texts: Sequence[str], times: Ints, rows: Ints) -> None:
         code = dict(zip(self.texts, range(len(self.texts)), strict=True))
@@ -160,7 +161,7 @@ class Census:
         np.minimum.at(self.rows, codes, rows)
 
     def _abridge(self, added: Sequence[str], infer: Callable[[Field], Kind]) -> None:
-        if self.sorted_as is None:
+        if self.abridged_as is None:
             if len(self.texts) <= (limits.MAX_LEVELS if self.in_full else 4 * FEW_VALUES):
                 return
             kind = self.kind or infer(self.field("", 0))
@@ -168,10 +169,10 @@ class Census:
                 repeats = len(self.texts) < 0.9 * self.times.sum() and kind is not Kind.TEXT
                 if len(self.texts) <= (limits.MAX_LEVELS if repeats else 2 * FEW_WORDS):
                     return
-                self.distinct, kind = self.distinct or Distinct(), way_to_sort(self.texts)
-            self.sorted_as, added = kind, self.texts
+                self.distinct, kind = self.distinct or Distinct(), likely_kind(self.texts)
+            self.abridged_as, added = kind, self.texts
         self._count(added)
-        self._fold(self.sorted_as)
+        self._fold(self.abridged_as)
 
     def _count(self, texts: Sequence[str]) -> None:
         if self.distinct is not None and texts:
@@ -179,26 +180,26 @@ class Census:
 
     def _hashes(self, texts: Sequence[str]) -> tuple[Ints, tuple[float, float] | None]:
         """A number is hashed by its value, so that it is the same in a piece that has no text."""
-        if self.sorted_as is not Kind.NUMERIC:
+        if self.abridged_as is not Kind.NUMERIC:
             return hashes_of_texts(texts), None
-        values = np.fmax(*read_numbers(texts).values.T)
+        values = read_numbers(texts).either
         if not (is_word := np.logical_or.reduce([np.isnan(values), *are_codes(texts)])).any():
             return hashes_of_numbers(values), (values.min(), values.max())
         words = hashes_of_texts(list(compress(texts, is_word)))
         return np.concatenate([hashes_of_numbers(values[~is_word]), words]), None
 
     def _fold(self, kind: Kind) -> None:
-        """The first few of each sort stay, and the very first takes on the counts of the rest."""
+        """The first few of each shape stay, and the very first takes on the counts of the rest."""
         order = np.argsort(self.rows, kind="stable")
         texts = np.array(self.texts, object)[order].tolist()
-        sorts, is_value, extremes = sorted_as(kind, texts)
+        shapes, is_value, extremes = shapes_of(kind, texts)
         is_gap = np.fromiter(map(self._gaps.__contains__, map(str.lower, texts)), bool, len(texts))
-        sorts[is_gap] = -1
-        _, heads, sorts = np.unique(sorts, return_index=True, return_inverse=True)
+        shapes[is_gap] = -1
+        _, heads, shapes = np.unique(shapes, return_index=True, return_inverse=True)
         most = limits.MAX_LEVELS + 1 if self.in_full else np.where(is_value, FEW_VALUES, FEW_WORDS)
-        stays = is_gap | (pd.Series(sorts).groupby(sorts).cumcount().to_numpy() < most)
+        stays = is_gap | (pd.Series(shapes).groupby(shapes).cumcount().to_numpy() < most)
         stays[extremes] = True
-        heirs = np.where(stays, np.arange(len(texts)), heads[sorts])
+        heirs = np.where(stays, np.arange(len(texts)), heads[shapes])
         self.times = np.bincount(heirs, self.times[order], len(texts)).astype(np.int64)[stays]
         self.rows, self.texts = self.rows[order][stays], list(compress(texts, stays))
 

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from sortal.readers import limits
-from sortal.readers.delimited import Dialect
+from sortal.readers.dialect import Dialect
 from sortal.readers.source import GZIP, Content, check_encoding, explained
 
 _BLOCK_BYTES = 2**20
@@ -35,13 +35,11 @@ def blocks(name: str, path: Path, encoding: str | None, offset: int = 0) -> Iter
 
 def _recoded(name: str, found: Iterator[bytes], encoding: str) -> Iterator[bytes]:
     check_encoding(encoding)
-    decoder, line = codecs.getincrementaldecoder(encoding)(), 1
+    line = 1
     try:
-        for block in found:
-            text = decoder.decode(block)
+        for text in codecs.iterdecode(found, encoding):
             line += text.count("\n")
             yield text.encode(errors="replace")
-        yield decoder.decode(b"", final=True).encode(errors="replace")
     except UnicodeError as error:
         line += getattr(error, "object", b"").count(b"\n", 0, getattr(error, "start", 0))
         raise Content(name, b"").undecodable(line, encoding) from None

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from sortal.display import listing, printable, quoted
 from sortal.errors import SortalError
-from sortal.readers.delimited import separator_name
-from sortal.readers.formats import streamed_format
+from sortal.readers.dialect import separator_name
+from sortal.readers.formats import PARQUET, streamed_format
 from sortal.readers.options import Expected, Options
 from sortal.readers.sheet import Sheet
 from sortal.readers.source import GZIP, Content, explained
@@ -17,7 +17,6 @@ from sortal.readers.streaming.text_file import TextFile, start_of
 
 LARGE_BYTES = 2**25
 _LARGE_PACKED_BYTES = 2**21
-_PARQUET = b"PAR1\x15"
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ def is_large(paths: Paths) -> bool:
     """Whether one file is worth the second reading that streaming takes."""
     name, path = paths.named[0]
     magic, size = _magic(name, path), path.stat().st_size
-    if magic != _PARQUET or size >= LARGE_BYTES:
+    if magic != PARQUET or size >= LARGE_BYTES:
         return size >= (_LARGE_PACKED_BYTES if magic.startswith(GZIP) else LARGE_BYTES)
     from sortal.readers.streaming.parquet_file import ParquetFile
 
@@ -101,12 +100,12 @@ def is_large(paths: Paths) -> bool:
 
 def _magic(name: str, path: Path) -> bytes:
     with explained(name), path.open("rb") as stream:
-        return stream.read(len(_PARQUET))
+        return stream.read(len(PARQUET))
 
 
 def _opened(name: str, path: Path, options: Options, expected: Expected) -> File:
     magic = _magic(name, path)
-    is_parquet = magic == _PARQUET and options.format in (None, "parquet")
+    is_parquet = magic == PARQUET and options.format in (None, "parquet")
     start = Content(name, magic, path) if is_parquet else start_of(name, path, options.encoding)
     if (form := streamed_format(start, options)) not in ("csv", "parquet"):
         raise NotStreamableError(

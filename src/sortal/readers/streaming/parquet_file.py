@@ -37,10 +37,8 @@ class ParquetFile(File):
     @classmethod
     def open(cls, name: str, path: Path, options: Options, expected: Expected) -> Self:
         with opened_parquet(Content(name, b"", path, on_disk=True)) as (connection, at):
-            types, groups = (
-                column_types(connection, at),
-                connection.execute(_GROUPS, [at]).fetchall(),
-            )
+            types = column_types(connection, at)
+            groups = connection.execute(_GROUPS, [at]).fetchall()
         limits.check_shape(name, 1, len(types))
         row_bytes = sum(_TEXT_BYTES if kind == "text" else 8 for _, kind in types)
         bounds, end, held = [0], 0, 0

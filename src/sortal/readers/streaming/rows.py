@@ -13,25 +13,31 @@ from sortal.display import quoted
 from sortal.readers import limits
 from sortal.readers.conventions import Chosen
 from sortal.readers.dataset import Dataset
-from sortal.readers.kinds import Interpreter
+from sortal.readers.interpreter import Interpreter
 from sortal.readers.labels import read_labels
-from sortal.readers.memory import Memory
 from sortal.readers.notices import condensed
 from sortal.readers.options import Options
+from sortal.readers.remembered import Remembered
 from sortal.readers.rows import (
-    as_written,
     expectations,
     feature_values,
-    features_frame,
     kept_columns,
     matched,
     weight_column,
     with_known_gaps,
+    without_labels,
 )
 from sortal.readers.sheet import Sheet
 from sortal.readers.streaming.files import Paths, open_files
 from sortal.readers.streaming.pieces import NotStreamableError
-from sortal.readers.streaming.survey import Plan, Stop, Survey, planned, revisited, survey
+from sortal.readers.streaming.survey import (
+    Bookmark,
+    Plan,
+    Survey,
+    read_again,
+    survey,
+    with_label_guess,
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,25 +67,24 @@ class Rows:
         found, first = self._survey, self._survey.files.first_rows
         if not self.n_rows:
             yield self._dataset(first, None)
-        for stop, sheet in revisited(found.stops, list(first.by_name), found.plan):
-            yield self._dataset(sheet, stop)
+        for bookmark, sheet in read_again(found.bookmarks, list(first.by_name), found.plan):
+            yield self._dataset(sheet, bookmark)
 
-    def _dataset(self, sheet: Sheet, stop: Stop | None) -> Dataset:
-        schema, plan = self._schema, self._survey.plan
+    def _dataset(self, sheet: Sheet, bookmark: Bookmark | None) -> Dataset:
+        plan = self._survey.plan
         reader = Interpreter(sheet, plan.options, [], {}, self._chosen)
-        X = features_frame(schema, feature_values(reader, schema, self._sources), sheet.n_rows)
-        y = self.labels
-        if self._target is not None and stop is not None:
-            cells = sheet.by_name[self._target].cells
-            at = np.array([self._label_at.get(text, -1) for text in cells.texts], np.intp)
-            if (at < 0).any():
-                raise stop.file.changed()
-            at = cells.spread(at, self._label_at.get("", -1))
-            y = y.take(at).reset_index(drop=True)
-        weights = reader.weights(weight_column(sheet, plan.options, plan.target is not None))
-        aside = as_written(sheet, kept_columns(sheet, plan.options))
-        numbers = sheet.row_numbers + (stop.offset if stop else 0)
-        return Dataset(X, y, weights, None, (), aside, None, "", numbers, reader.amounts())
+        dataset = without_labels(reader, self._schema, self._sources, plan.target is not None)
+        if bookmark is None:
+            return replace(dataset, y=self.labels)
+        dataset = replace(dataset, row_numbers=sheet.row_numbers + bookmark.offset)
+        if self._target is None:
+            return dataset
+        cells = sheet.by_name[self._target].cells
+        at = np.array([self._label_at.get(text, -1) for text in cells.texts], np.intp)
+        if (at < 0).any():
+            raise bookmark.file.changed()
+        y = self.labels.take(cells.spread(at, self._label_at.get("", -1)))
+        return replace(dataset, y=y.reset_index(drop=True))
 
 
 def stream_rows(paths: Paths, schema: Schema, *, labelled: bool = False, **given: Any) -> Rows:
@@ -98,7 +103,7 @@ def stream_rows(paths: Paths, schema: Schema, *, labelled: bool = False, **given
         in_full=frozenset(filter(None, [target])),
         spelled=frozenset({*spelled, *kept_columns(first, options)}),
     )
-    found = survey(files, planned(first, plan))
+    found = survey(files, with_label_guess(first, plan))
     while True:
         digest = found.digest() if found.n_kept else first
         if matched(digest, schema, options, labelled) != (sources, label):
@@ -106,7 +111,7 @@ def stream_rows(paths: Paths, schema: Schema, *, labelled: bool = False, **given
                 f"The first rows of {files.name} do not show which column is which. Add a header."
             )
         notices = [*digest.notices, *found.skipping_notices()]
-        reader = Interpreter(digest, options, notices, Memory.of(schema.reading).conventions)
+        reader = Interpreter(digest, options, notices, Remembered.of(schema.reading).conventions)
         feature_values(reader, schema, sources)
         y, label_at = pd.Series([], dtype=object, name=schema.target), dict[str, int]()
         if target is not None:

@@ -14,7 +14,7 @@ from sortal.errors import SortalError, notice
 from sortal.readers.options import Expected, Options, Reference
 from sortal.readers.streaming.files import Files, Paths, open_files
 from sortal.readers.streaming.rows import Rows, stream_rows
-from sortal.readers.streaming.training import Surveyed, surveyed
+from sortal.readers.streaming.training import Surveyed, survey_for_training
 
 _FOR_MODELS = ("format", "encoding", "separator", "header", "decimal", "date_order", "missing")
 
@@ -34,13 +34,11 @@ class Stream(Source):
 
     @cached_property
     def files(self) -> Files:
-        target = self.options.target
-        expected = Expected((target,) if isinstance(target, str) else ())
-        return open_files(self.paths, self.options, expected)
+        return open_files(self.paths, self.options, Expected.in_training(self.options))
 
     @cached_property
     def surveyed(self) -> Surveyed:
-        found = surveyed(self.files, self.options)
+        found = survey_for_training(self.files, self.options)
         for message in found.notices:
             notice(message)
         return found

@@ -12,14 +12,16 @@ from sortal.arrays import Bools
 from sortal.data.labels import MAX_CLASSES
 from sortal.data.schema import Kind
 from sortal.display import quoted
-from sortal.readers import labels
+from sortal.readers import skipping
 from sortal.readers.conventions import Chosen
 from sortal.readers.delimited import comments_notice
-from sortal.readers.kinds import Interpreter, without_gaps
-from sortal.readers.labels import Skip
+from sortal.readers.gaps import without_gaps
+from sortal.readers.interpreter import Interpreter
+from sortal.readers.kinds import infer_kind
 from sortal.readers.numbers import is_number
 from sortal.readers.options import Options
 from sortal.readers.sheet import Field, Sheet
+from sortal.readers.skipping import Skip
 from sortal.readers.streaming.census import Census
 from sortal.readers.streaming.distinct import Distinct
 from sortal.readers.streaming.files import Files
@@ -52,12 +54,13 @@ class Plan:
         if self.target is None or not piece.sheet.n_rows:
             return {}
         unlabelled = self.unlabelled(piece.sheet.by_name[self.target])
-        return labels.rows_to_skip(
+        return skipping.rows_to_skip(
             piece.sheet, unlabelled, totals=self.has_totals and piece.is_last
         )
 
 
-def planned(first_rows: Sheet, plan: Plan) -> Plan:
+def with_label_guess(first_rows: Sheet, plan: Plan) -> Plan:
+    """Assuming that the labels are numbers if the first ones are."""
     if plan.target is None:
         return plan
     return replace(plan, labels_are_numbers=_are_numbers(first_rows.by_name[plan.target], plan))
@@ -68,8 +71,8 @@ def _are_numbers(column: Field, plan: Plan) -> bool:
     return bool(texts) and all(map(is_number, texts))
 
 
-class Stop(NamedTuple):
-    """A piece, as the survey found it."""
+class Bookmark(NamedTuple):
+    """Where the survey found a piece, and how many rows it had."""
 
     file: File
     place: Place
@@ -104,7 +107,7 @@ class Survey:
     files: Files
     plan: Plan
     censuses: dict[str, Census] = field(default_factory=dict)
-    stops: list[Stop] = field(default_factory=list)
+    bookmarks: list[Bookmark] = field(default_factory=list)
     skipped: dict[Skip, tuple[int, int]] = field(default_factory=dict)
     comments: tuple[int, int] | None = None
     totals: set[str] = field(default_factory=set)
@@ -112,7 +115,7 @@ class Survey:
 
     @property
     def n_kept(self) -> int:
-        return sum(stop.n_kept for stop in self.stops)
+        return sum(bookmark.n_kept for bookmark in self.bookmarks)
 
     def digest(self, bound: int = 0) -> DigestSheet:
         """With the least (0) or the most (1) distinct values that each column can have."""
@@ -129,11 +132,13 @@ class Survey:
             identifiers=first.identifiers,
             notices=[*first.notices, *([comments_notice(*self.comments)] if self.comments else [])],
             n_kept=self.n_kept,
-            starts=list(dict.fromkeys((stop.offset, stop.file.name) for stop in self.stops)),
+            starts=list(
+                dict.fromkeys((bookmark.offset, bookmark.file.name) for bookmark in self.bookmarks)
+            ),
         )
 
     def skipping_notices(self) -> list[str]:
-        return list(labels.skipping_notices(self.plan.target or "", self.skipped))
+        return list(skipping.skipping_notices(self.plan.target or "", self.skipped))
 
     def misread(self, chosen: Chosen) -> set[str]:
         """The columns of which some pieces came as numbers under another decimal mark."""
@@ -148,21 +153,21 @@ class Survey:
 
 
 def survey(files: Files, plan: Plan) -> Survey:
-    while (better := _revised(found := _surveyed(files, plan))) != plan:
+    while (better := _revised(found := _one_pass(files, plan))) != plan:
         plan = better
     if plan.target is not None:
-        n_rows = sum(stop.n_rows for stop in found.stops)
-        labels.require_rows(files.name, n_rows)
-        if not labels.are_headers(found.skipped.get(Skip.HEADER, (0, 0))[0], n_rows):
+        n_rows = sum(bookmark.n_rows for bookmark in found.bookmarks)
+        skipping.require_rows(files.name, n_rows)
+        if not skipping.are_headers(found.skipped.get(Skip.HEADER, (0, 0))[0], n_rows):
             raise NotStreamableError(
                 f"Over a quarter of the rows of {files.name} are like its header, so it is unclear "
                 "whether they are data. Remove them, or rename a column."
             )
-        labels.require_label(files.name, plan.target, found.n_kept > 0)
+        skipping.require_label(files.name, plan.target, found.n_kept > 0)
     return found
 
 
-def _surveyed(files: Files, plan: Plan) -> Survey:
+def _one_pass(files: Files, plan: Plan) -> Survey:
     found, first = Survey(files, plan), files.first_rows
     for name in first.by_name:
         in_full = name in plan.in_full
@@ -170,17 +175,17 @@ def _surveyed(files: Files, plan: Plan) -> Survey:
         found.censuses[name] = Census(plan.options.missing, plan.kinds.get(name), in_full, distinct)
 
     def infer(column: Field) -> Kind:
-        return Interpreter(first, plan.options, [], {}).infer(column)
+        return infer_kind(Interpreter(first, plan.options, [], {}), column)
 
     spelled = plan.in_full | plan.spelled
     calls = (((file, at), read) for file in files.files for at, read in file.pieces(spelled))
     first_row = offset = 0
     for (file, place), piece in read_ahead(calls):
-        if found.stops and file is not found.stops[-1].file:
+        if found.bookmarks and file is not found.bookmarks[-1].file:
             first_row, offset = 0, offset + first_row
         n_rows = piece.sheet.n_rows
         sheet = _kept(found, piece, list(first.by_name), offset + first_row)
-        found.stops.append(Stop(file, place, first_row, offset, n_rows, sheet.n_rows))
+        found.bookmarks.append(Bookmark(file, place, first_row, offset, n_rows, sheet.n_rows))
         for name, (mark, texts) in piece.marks.items():
             found.censuses[name].add_mark(mark, texts, offset + first_row + 1)
         numbers = sheet.row_numbers
@@ -199,13 +204,13 @@ def _kept(found: Survey, piece: Piece, names: Sequence[str], first_row: int) -> 
         found.comments = count + len(piece.comments), line
     sheet = _numbered(piece, names, first_row)
     skipped = found.plan.rows_to_skip(piece)
-    for why, (count, first) in labels.tallied(sheet, skipped).items():
+    for why, (count, first) in skipping.tallied(sheet, skipped).items():
         before, first = found.skipped.get(why, (0, first))
         found.skipped[why] = before + count, first
         if why is Skip.TOTALS:
             cells = sheet.fields[0].cells
             found.totals.add(cells.texts[cells.codes[-1]])
-    return _without(sheet, skipped)
+    return skipping.without(sheet, skipped)
 
 
 def _numbered(piece: Piece, names: Sequence[str], first_row: int) -> Sheet:
@@ -213,10 +218,6 @@ def _numbered(piece: Piece, names: Sequence[str], first_row: int) -> Sheet:
     rows = np.arange(first_row, first_row + sheet.n_rows)
     piece.sheet = replace(sheet, fields=[sheet.by_name[name] for name in names], rows=rows)
     return piece.sheet
-
-
-def _without(sheet: Sheet, skipped: Mapping[Skip, Bools]) -> Sheet:
-    return sheet.without(np.logical_or.reduce(list(skipped.values()))) if skipped else sheet
 
 
 def _revised(found: Survey) -> Plan:
@@ -232,24 +233,26 @@ def _revised(found: Survey) -> Plan:
     return better if has_dropped or better.unlabelled(target).any() else plan
 
 
-def revisited(
-    stops: Sequence[Stop], names: Sequence[str], plan: Plan
-) -> Iterator[tuple[Stop, Sheet]]:
+def read_again(
+    bookmarks: Sequence[Bookmark], names: Sequence[str], plan: Plan
+) -> Iterator[tuple[Bookmark, Sheet]]:
     """The kept rows of pieces that follow one another. Rows are numbered within their files."""
 
-    def calls() -> Iterator[tuple[Stop, Callable[[], Piece]]]:
-        for file, group in groupby(stops, lambda stop: stop.file):
+    def calls() -> Iterator[tuple[Bookmark, Callable[[], Piece]]]:
+        for file, group in groupby(bookmarks, lambda bookmark: bookmark.file):
             run = list(group)
             found = file.pieces(plan.in_full | plan.spelled, run[0].place)
-            for stop in run:
+            for bookmark in run:
                 place, read = next(found, (None, None))
-                if place != stop.place or read is None:
+                if place != bookmark.place or read is None:
                     raise file.changed()
-                if stop.n_kept:
-                    yield stop, read
+                if bookmark.n_kept:
+                    yield bookmark, read
 
-    for stop, piece in read_ahead(calls()):
-        sheet = _without(_numbered(piece, names, stop.first_row), plan.rows_to_skip(piece))
-        if sheet.n_rows != stop.n_kept:
-            raise stop.file.changed()
-        yield stop, sheet
+    for bookmark, piece in read_ahead(calls()):
+        sheet = skipping.without(
+            _numbered(piece, names, bookmark.first_row), plan.rows_to_skip(piece)
+        )
+        if sheet.n_rows != bookmark.n_kept:
+            raise bookmark.file.changed()
+        yield bookmark, sheet

@@ -8,7 +8,7 @@ from typing import Any, Self
 
 from sortal.display import quoted
 from sortal.readers import delimited, limits
-from sortal.readers.delimited import Dialect
+from sortal.readers.dialect import Dialect, dialect_of, with_separator
 from sortal.readers.options import Expected, Options
 from sortal.readers.sheet import Field, Sheet
 from sortal.readers.source import Content
@@ -47,7 +47,7 @@ class TextFile(File):
         dialect = _dialect(name, path, options, expected)
         given = replace(options, separator=dialect.separator)
         raw = start_of(name, path, options.encoding, dialect)
-        text = delimited.with_separator(_as_text(raw), given, expected)[0]
+        text = with_separator(_as_text(raw), given, expected)[0]
         head, layout, form = delimited.layout_of(text, dialect, options, expected)
         rows, needed = head[layout.start :], delimited.cells_needed(layout, head)
         body = (
@@ -123,7 +123,7 @@ def _dialect(name: str, path: Path, options: Options, expected: Expected) -> Dia
         return (_as_text(piece) for piece, _ in found)
 
     start = _as_text(start_of(name, path, options.encoding))
-    return delimited.dialect_of(all_lines, delimited.with_separator(start, options, expected)[1])
+    return dialect_of(all_lines, with_separator(start, options, expected)[1])
 
 
 def _as_text(raw: Content) -> Content:

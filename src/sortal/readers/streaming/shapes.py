@@ -1,4 +1,4 @@
-"""Texts that the readers would treat alike are of one sort: say, amounts with a decimal comma."""
+"""Texts that the readers would treat alike have one shape: say, amounts with a decimal comma."""
 
 import time
 from collections.abc import Callable, Sequence
@@ -16,15 +16,15 @@ from sortal.readers.readings import Readings
 _LONGEST_NUMBER = 15
 
 
-class Sorted(NamedTuple):
-    sorts: Ints
+class Shapes(NamedTuple):
+    shapes: Ints
     is_value: Bools
     """Whether each text is a number, or a date."""
     extremes: list[int]
     """Where the least and the greatest value are."""
 
 
-def way_to_sort(texts: Sequence[str]) -> Kind:
+def likely_kind(texts: Sequence[str]) -> Kind:
     """For a column of words. Any numbers or dates in it may yet decide its kind."""
     sample = texts[:: len(texts) // 100 + 1]
     if any(map(is_number, sample)):
@@ -32,22 +32,22 @@ def way_to_sort(texts: Sequence[str]) -> Kind:
     return Kind.DATE if any(map(is_date, sample)) else Kind.TEXT
 
 
-def sorted_as(kind: Kind, texts: Sequence[str]) -> Sorted:
-    sorts = np.zeros(len(texts), np.int64)
+def shapes_of(kind: Kind, texts: Sequence[str]) -> Shapes:
+    shapes = np.zeros(len(texts), np.int64)
     if kind is Kind.NUMERIC:
         readings = read_numbers(texts)
-        sorts += pd.factorize(np.array(readings.units, object))[0]
+        shapes += pd.factorize(np.array(readings.units, object))[0]
         traits = _number_traits(texts, readings)
     elif kind is Kind.DATE:
         readings = read_dates(texts)
         traits = _date_traits(texts, readings)
     else:
-        return Sorted(sorts, np.zeros(len(texts), bool), [])
+        return Shapes(shapes, np.zeros(len(texts), bool), [])
     for trait in *np.isnan(readings.values).T, readings.ambiguous, *traits:
-        sorts = 2 * sorts + trait
-    values = np.fmax(*readings.values.T)
+        shapes = 2 * shapes + trait
+    values = readings.either
     picks = (np.nanargmin, np.nanargmax) if readings.valid.any() else ()
-    return Sorted(sorts, readings.valid, [int(pick(values)) for pick in picks])
+    return Shapes(shapes, readings.valid, [int(pick(values)) for pick in picks])
 
 
 def is_long(text: str) -> bool:
@@ -61,14 +61,14 @@ def are_codes(texts: Sequence[str]) -> list[Bools]:
 
 
 def _number_traits(texts: Sequence[str], readings: Readings) -> list[Bools]:
-    values, size = np.fmax(*readings.values.T), abs(readings.values[:, 0])
+    values, size = readings.either, abs(readings.values[:, 0])
     are_whole = (np.rint(readings.values) == readings.values).T
     by_size = [values < 0, values == 0, size < 100, size < 1000, np.isinf(values)]
     return [*by_size, *are_whole, *are_codes(texts)]
 
 
 def _date_traits(texts: Sequence[str], readings: Readings) -> list[Bools]:
-    is_far, is_bare = np.fmax(*readings.values.T) > time.time() * 1e6, ~readings.valid
+    is_far, is_bare = readings.either > time.time() * 1e6, ~readings.valid
     is_far[is_far] = [lacks_century(texts[at]) for at in np.flatnonzero(is_far).tolist()]
     others = [texts[at] for at in np.flatnonzero(is_bare).tolist()]
     is_bare[is_bare] = read_dates(others, bare=True).valid

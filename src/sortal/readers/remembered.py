@@ -9,7 +9,7 @@ from functools import cached_property
 
 
 @dataclass(frozen=True)
-class Memory:
+class Remembered:
     conventions: Mapping[str, str] = field(default_factory=dict)
     """The file's `separator`, `decimal` and `date_order`, where it showed them."""
     missing: tuple[str, ...] = ()
@@ -31,7 +31,7 @@ class Memory:
         return [*self.conventions.items(), *lists]
 
     @classmethod
-    def of(cls, pairs: Iterable[tuple[str, str]]) -> "Memory":
+    def of(cls, pairs: Iterable[tuple[str, str]]) -> "Remembered":
         pairs = list(pairs)
         lists = {name: tuple(v for k, v in pairs if k == key) for key, name in _LISTS.items()}
         return cls({key: value for key, value in pairs if key not in _LISTS}, **lists)
