@@ -12,7 +12,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sortal
 from sortal.data.encoding import encode
-from sortal.explanations import additive, attributions, forests
+from sortal.explanations import view
 from sortal.explanations.reasons import short_reasons
 from tests.test_common import mixed_rows
 
@@ -100,8 +100,7 @@ def test_a_reason_does_not_depend_on_the_other_rows(spec, monkeypatch):
     classifier, (X, _) = sortal.learner(spec).fit(*mixed_rows()), mixed_rows(30, seed=1)
     whole = reasons_of(classifier, X)
     assert whole[:4] == [reasons_of(classifier, X.iloc[[at]])[0] for at in range(4)]
-    for module in additive, attributions, forests:
-        monkeypatch.setattr(module, "CELLS_A_BATCH", 150)
+    monkeypatch.setattr(view, "_CELLS_A_BATCH", 150)
     assert reasons_of(classifier, X[::-1]) == whole[::-1]
 
 

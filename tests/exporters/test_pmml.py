@@ -378,7 +378,7 @@ def test_only_the_columns_in_use_are_asked_for(agrees):
 @pytest.mark.parametrize(
     ("spec", "reason"),
     [
-        ("knn", "nearest rows"),
+        ("knn", "nearest-neighbour model"),
         ("voting([c45, bayes_net])", "Bayesian network"),
         ("svm(kernel='linear')", "unless it is linear and has two classes"),
         ("clean(c45, scale='unit_length')", "to the last digit"),

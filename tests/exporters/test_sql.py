@@ -207,8 +207,8 @@ def test_limits_are_refused_with_the_reason(monkeypatch):
 @pytest.mark.parametrize(
     ("spec", "reason"),
     [
-        ("svm", "support vectors of a 'rbf' kernel. Export to python"),
-        ("mlp(hidden_layer_sizes=(2,))", "network's layers. Export to python"),
+        ("svm", "support vectors of a 'rbf' kernel. Export to Python"),
+        ("mlp(hidden_layer_sizes=(2,))", "network's layers. Export to Python"),
         ("knn", "nearest-neighbour model"),
         ("voting([c45, knn])", "nearest-neighbour model"),
         ("bayes_net", "Bayesian network"),
@@ -227,7 +227,7 @@ def test_another_librarys_classifier_is_refused():
 
 def test_free_text_is_refused_only_where_the_model_reads_it():
     X, y = mixed(90)
-    with pytest.raises(SortalError, match=r"free text in column 'note'.*Export to python"):
+    with pytest.raises(SortalError, match=r"free text in column 'note'.*Export to Python"):
         sortal.export(fitted("naive_bayes", X, y), "sql")
     assert_exact(fitted("c45", X, X["amount"] > 10), X, "sqlite")
 

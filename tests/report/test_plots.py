@@ -21,7 +21,8 @@ from sortal.metrics.curves import Sweep
 from sortal.metrics.predictions import Predictions
 from sortal.report import answer_charts
 from sortal.report.canvas import figure_of, shortened
-from sortal.report.evidence import Evidence, standings
+from sortal.report.evidence import Evidence
+from sortal.report.standings import standings
 
 pytestmark = pytest.mark.filterwarnings("error")
 

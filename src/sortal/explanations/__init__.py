@@ -6,6 +6,7 @@ from sortal.explanations import (  # noqa: F401
     bayes_nets,
     cards,
     ensembles,
+    machines,
     neighbors,
     opaque,
     rules,

@@ -9,19 +9,15 @@ import numpy as np
 from sortal.arrays import Floats
 from sortal.data.schema import LEVELLED, Kind
 from sortal.display import aligned, counted
-from sortal.explanations.pulls import CELLS_A_BATCH, by_columns, mainly
-from sortal.explanations.stages import (
+from sortal.explanations.phrases import (
     MOST_LINES,
-    Contributions,
-    Stage,
-    by_class,
     class_names,
+    contest_text,
     indented,
-    reasons,
     shown_classes,
-    stage,
-    working,
 )
+from sortal.explanations.pulls import by_columns, mainly
+from sortal.explanations.stages import Contributions, Stage, by_class, reasons, stage, working
 from sortal.explanations.terms import ZEROS, Entries, all_entries
 from sortal.explanations.trail import REST, Subject
 from sortal.explanations.view import Texts, View
@@ -96,9 +92,9 @@ def _contrast(view: View) -> Callable[[Floats], float]:
 def terms_stage(
     model: Model, view: View, kind: str, text: list[str], lines: Sequence[Line]
 ) -> Stage:
-    names, contrast, contributions = class_names(model), _contrast(view), None
+    contrast, contributions = _contrast(view), None
     if view.answer != view.rival and math.isfinite(contrast(lines[0].scores)):
-        measure = f"the log odds of {names[view.answer]} against {names[view.rival]}"
+        measure = f"the log odds of {contest_text(model, view)}"
         pairs = ((line.subject, contrast(line.scores)) for line in lines)
         contributions = Contributions.of(measure, 0, pairs)
     terms = [{"term": line.label, "scores": by_class(model, line.scores)} for line in lines]
@@ -141,9 +137,7 @@ def _(model: Additive, view: View) -> list[Stage]:
     lines = [Line("prior", REST, prior), *entry_lines(view, found)]
     if any(isinstance(term, WordPresences) for term in model.terms):  # how often does not matter
         lines = [
-            line._replace(label=view.said(line.subject, np.zeros(1, np.intp))[0])
-            if line.subject.word
-            else line
+            line._replace(label=view.first_said(line.subject)) if line.subject.word else line
             for line in lines
         ]
     text = [
@@ -185,16 +179,19 @@ def _(model: Linear, view: View) -> list[Stage]:
     return [terms_stage(model, view, "linear", text, lines)]
 
 
-def entry_reasons(view: View, n_outputs: int, pulls: Callable[[View], Entries], no: str) -> Texts:
-    """`pulls` gives entries whose scores are each one number: the pull towards the answer."""
-    n_filled = 0 if view.table.block is None else view.table.block.nnz // len(view)
-    n_rows = CELLS_A_BATCH // ((view.table.n_dense + n_filled + 1) * n_outputs) + 1
+def entry_reasons(
+    view: View, n_outputs: int, pulls: Callable[[View], Entries], start: str
+) -> Texts:
+    """`pulls` gives entries whose scores are each one number: the pull towards the answer.
+
+    `start` is what the scores start from, which is the reason where no value pulls.
+    """
     texts = []
-    for batch in view.batches(n_rows):
+    for batch in view.batches(view.width * n_outputs):
         rows, columns, amounts = pulls(batch)
         named = columns != ZEROS
         texts.append(by_columns(batch, rows[named], columns[named], amounts[named]))
-    return mainly(np.concatenate(texts), no)
+    return mainly(np.concatenate(texts), f"the {start}, which no value outweighs")
 
 
 def leads(view: View, found: Entries) -> Entries:
@@ -205,10 +202,11 @@ def leads(view: View, found: Entries) -> Entries:
 
 @reasons.register
 def _(model: Additive, view: View) -> Texts:
-    n_classes, start = len(model.intercept), "baseline" if isinstance(model, Linear) else "prior"
+    n_classes = len(model.intercept)
+
+    def pulls(batch: View) -> Entries:
+        return leads(batch, all_entries(model.terms, batch.table, n_classes))
+
     return entry_reasons(
-        view,
-        n_classes,
-        lambda batch: leads(batch, all_entries(model.terms, batch.table, n_classes)),
-        f"the {start}, which no value outweighs",
+        view, n_classes, pulls, "baseline" if isinstance(model, Linear) else "prior"
     )

@@ -19,13 +19,18 @@ from scipy.special import comb
 from sortal.arrays import Bools, Floats, Ints
 from sortal.data.schema import UNSEEN, Kind
 from sortal.data.table import Table
-from sortal.explanations.pulls import CELLS_A_BATCH, by_columns
-from sortal.explanations.stages import Contributions, class_names
-from sortal.explanations.view import Texts, View
+from sortal.explanations.phrases import (
+    class_names,
+)
+from sortal.explanations.pulls import by_columns, mainly
+from sortal.explanations.stages import Contributions
+from sortal.explanations.view import Texts, View, batch_size
 from sortal.models.additive import floored_log
 from sortal.models.model import Model
 from sortal.models.prepared import prepared
 from sortal.prepare.words import Words
+
+USUAL_ROW = "a row of training means and commonest levels"
 
 _MOST_EXACT = 11
 """Of this many players, every coalition is tried."""
@@ -73,19 +78,35 @@ def _withheld(table: Table, sources: Ints, rows: Ints, columns: Ints) -> Table:
     return Table.of(table.schema, dense, block, table.corpora)
 
 
-def _batches(table: Table, n_rows: int, n_players: int) -> Iterator[slice]:
-    step = CELLS_A_BATCH // (table.n_dense + n_players + table.n_classes) + 1
+def _batches(view: View, n_rows: int) -> Iterator[slice]:
+    """Of some copies of its rows."""
+    step = batch_size(view.width + view.table.n_classes)
     return (slice(first, first + step) for first in range(0, n_rows, step))
 
 
-def attributions(model: Model, view: View) -> Contributions | None:
+def attributed(
+    model: Model, view: View, baseline: str = "a row in which every value is unknown"
+) -> tuple[list[str], Contributions | None]:
+    """A row's attributions, and their table. `baseline` is what the model makes of all gaps."""
+    if (found := _attributions(model, view)) is None:
+        return ["The model takes no gaps, so there is no baseline to measure from."], None
+    if view.source.block is not None or any(subject.word for subject in found.amounts):
+        baseline += ", with 0 for words and sparse columns"
+    return [
+        f"Approximate contributions to {found.measure} (Shapley values):",
+        *found.lines(view, "baseline"),
+        f"The baseline is {baseline}.",
+    ], found
+
+
+def _attributions(model: Model, view: View) -> Contributions | None:
     """For one row, to the probability of its answer. None if the model refuses gaps."""
     whole, plain = _whole(model, view)
     players = _players(plain.table)[1]
 
     def worth(coalitions: Bools) -> Floats:
         found = []
-        for batch in _batches(plain.table, len(coalitions), len(players)):
+        for batch in _batches(plain, len(coalitions)):
             rows, absent = np.nonzero(~coalitions[batch])
             copies = np.zeros(len(coalitions[batch]), np.intp)
             table = _withheld(plain.table, copies, rows, players[absent])
@@ -96,9 +117,8 @@ def attributions(model: Model, view: View) -> Contributions | None:
         baseline = float(worth(np.zeros((1, len(players)), bool))[0])
     except (ValueError, TypeError):  # as another library's model may
         return None
-    pairs = zip(
-        map(plain.trail.subject, players.tolist()), shapley(worth, len(players)), strict=True
-    )
+    subjects = map(plain.trail.subject, players.tolist())
+    pairs = zip(subjects, shapley(worth, len(players)), strict=True)
     measure = f"the probability of {class_names(model)[view.answer]}"
     return Contributions.of(measure, baseline, pairs, approximate=True)
 
@@ -121,7 +141,11 @@ def shapley(worth: Callable[[Bools], Floats], n_players: int) -> Floats:
     return np.asarray(np.take_along_axis(gains, turns, axis=1).mean(axis=0))
 
 
-def withheld_reasons(model: Model, view: View) -> Texts:
+def approximate_reasons(model: Model, view: View) -> Texts:
+    return mainly(_withheld_reasons(model, view), "no single value stands out", "approximately: ")
+
+
+def _withheld_reasons(model: Model, view: View) -> Texts:
     """The players without each of which a row's answer would lose most of its lead; or ""."""
     whole, plain = _whole(model, view)
     texts = []
@@ -130,11 +154,10 @@ def withheld_reasons(model: Model, view: View) -> Texts:
         logs, every = floored_log(whole.predict_proba(table) + 1e-12), np.arange(len(rows))
         return np.asarray(logs[every, batch.answers[rows]] - logs[every, batch.rivals[rows]])
 
-    n_filled = 0 if plain.table.block is None else plain.table.block.nnz // len(plain)
-    for batch in plain.batches(CELLS_A_BATCH // (plain.table.n_dense + n_filled + 1) + 1):
+    for batch in plain.batches(plain.width):
         rows, columns = _players(batch.table)
         pulls = leads(batch.table, batch, np.arange(len(batch)))[rows]
-        for part in _batches(batch.table, len(rows), n_filled):
+        for part in _batches(batch, len(rows)):
             table = _withheld(batch.table, rows[part], np.arange(len(rows[part])), columns[part])
             try:
                 pulls[part] -= leads(table, batch, rows[part])
@@ -142,14 +165,3 @@ def withheld_reasons(model: Model, view: View) -> Texts:
                 return np.full(len(view), "", object)
         texts.append(by_columns(batch, rows, columns, pulls))
     return np.concatenate(texts)
-
-
-def attribution_lines(found: Contributions | None, view: View, baseline: str) -> list[str]:
-    """`baseline` says what this kind of model makes of a row of gaps."""
-    if found is None:
-        return ["The model takes no gaps, so there is no baseline to measure its columns from."]
-    return [
-        f"Approximate contributions to {found.measure} (Shapley values):",
-        *found.lines(view, "baseline"),
-        f"The baseline is {baseline}.",
-    ]

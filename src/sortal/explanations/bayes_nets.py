@@ -81,9 +81,9 @@ def _(model: BayesNet, view: View) -> list[Stage]:
         parents = [model.columns[p - 1] for p in model.network.parents[variable] if p]
         given = ", ".join(map(view.value_text, parents)) if is_entry else "the values above"
         column = int(found.columns[0])
-        label = label_of(view, column) + f", given {given}" * (
-            bool(given) and (is_entry or len(lines) > 1)
-        )
+        label = label_of(view, column)
+        if given and (is_entry or len(lines) > 1):
+            label += f", given {given}"
         lines.append(Line(label, view.trail.subject(column), found.scores[0]))
     text = [
         "Each class's prior is multiplied by the network's probability of each value, with gaps",
@@ -104,4 +104,4 @@ def _(model: BayesNet, view: View) -> Texts:
     def pulls(batch: View) -> Entries:
         return leads(batch, stacked((found for _, _, found in _factors(model, batch)), n_classes))
 
-    return entry_reasons(view, n_classes, pulls, "the prior, which no value outweighs")
+    return entry_reasons(view, n_classes, pulls, "prior")

@@ -7,20 +7,16 @@ import numpy as np
 from sortal.arrays import Floats, Ints
 from sortal.display import aligned, counted, exact
 from sortal.explanations.escapes import Guide, guide, rule_escapes, rule_space
-from sortal.explanations.rules import rule_reasons
-from sortal.explanations.space import Box, Point, inside
-from sortal.explanations.stages import (
-    Contributions,
-    Stage,
-    by_class,
+from sortal.explanations.phrases import (
     class_names,
+    contest_text,
     indented,
-    reasons,
     shares_text,
     shown_classes,
-    stage,
-    working,
 )
+from sortal.explanations.rules import rule_reasons
+from sortal.explanations.space import Box, Point, inside
+from sortal.explanations.stages import Contributions, Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View
 from sortal.models.card import Card
 from sortal.models.model import Model
@@ -92,10 +88,10 @@ def _(card: Scorecard, view: View) -> list[Stage]:
 def _stage(
     card: Card, view: View, fired: list[int], totals: Floats, lines: list[str], **facts: object
 ) -> Stage:
-    names, leads = class_names(card), _leads(card, view.answers[:1], view.rivals[:1])[:, 0]
+    leads = _leads(card, view.answers[:1], view.rivals[:1])[:, 0]
     unit = np.log(2) / card.doubling
     contributions = Contributions.of(
-        f"the log odds of {names[view.answer]} against {names[view.rival]}",
+        f"the log odds of {contest_text(card, view)}",
         (card.base[view.answer] - card.base[view.rival]) * unit,
         (
             (view.trail.subject(condition.column), leads[index] * unit / len(card.rules[index]))
@@ -112,18 +108,9 @@ def _stage(
         }
         for index in fired
     ]
-    sums = {"start": by_class(card, card.base), "totals": by_class(card, totals)}
-    return stage(
-        card,
-        view,
-        "card",
-        lines,
-        contributions,
-        rules=rules,
-        **sums,
-        doubling=card.doubling,
-        **facts,
-    )
+    start, sums = by_class(card, card.base), by_class(card, totals)
+    facts = {"rules": rules, "start": start, "totals": sums, "doubling": card.doubling} | facts
+    return stage(card, view, "card", lines, contributions, **facts)
 
 
 def _leads(card: Card, answers: Ints, rivals: Ints) -> Ints:

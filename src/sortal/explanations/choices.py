@@ -11,7 +11,7 @@ from decimal import ROUND_FLOOR, Context, Decimal
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.data.schema import Column, Kind
+from sortal.data.schema import LEVELLED, Column, Kind
 
 _DIGITS = 4
 """The significant digits of a new value, unless it is whole or its stretch needs more."""
@@ -27,7 +27,7 @@ def choices(column: Column, value: float, cuts: Sequence[float]) -> tuple[Floats
     seems to have, which only a narrow stretch needs: an age of 38.5 is a last resort.
     """
     ties = None
-    if column.kind in (Kind.NOMINAL, Kind.ORDINAL):
+    if column.kind in LEVELLED:
         others = np.setdiff1d(np.arange(len(column.levels)), [*column.unseen, value]) * 1.0
         is_ranked = column.kind is Kind.ORDINAL and value >= 0
         distances = np.abs(others - value) / len(column.levels) if is_ranked else others * 0 + 1
@@ -51,9 +51,8 @@ def choices(column: Column, value: float, cuts: Sequence[float]) -> tuple[Floats
 def _typed(column: Column, value: float, cuts: Sequence[float]) -> Iterator[tuple[float, bool]]:
     """A value in each stretch `low < x <= high` but its own, and whether it is unusually fine."""
     places = _places(value, cuts) if column.kind is Kind.NUMERIC else 0
-    usual = Decimal(_DAY if column.kind is Kind.DATE and not value % _DAY > 0 else 1).scaleb(
-        -places
-    )
+    in_days = column.kind is Kind.DATE and not value % _DAY > 0
+    usual = Decimal(_DAY) if in_days else Decimal(1).scaleb(-places)
     for low, high in zip([-math.inf, *cuts], [*cuts, math.inf], strict=True):
         if not cuts or low < value <= high:
             continue

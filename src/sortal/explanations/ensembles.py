@@ -7,21 +7,16 @@ import numpy as np
 
 from sortal.arrays import Floats
 from sortal.display import aligned, amount, counted
+from sortal.explanations.attributions import approximate_reasons, attributed
 from sortal.explanations.forests import forest_contributions, forest_reasons, is_forest
-from sortal.explanations.opaque import UNKNOWN_ROW, approximate_reasons, attributed
-from sortal.explanations.stages import (
+from sortal.explanations.phrases import (
     MOST_LINES,
-    Contributions,
-    Stage,
-    by_class,
     class_names,
     indented,
-    reasons,
-    shares_text,
+    own_shares_text,
     shown_classes,
-    stage,
-    working,
 )
+from sortal.explanations.stages import Contributions, Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View
 from sortal.models.code import Code
 from sortal.models.few_labels import Mixture, Product
@@ -51,7 +46,7 @@ def _member_lines(members: tuple[Model, ...], view: View, title: str) -> list[st
         own = _own_view(member, view)
         answer = class_names(member)[own.answer]
         rows.append([f"{title} {number}", f"{answer}:", reasons(member, own)[0]])
-    return indented(aligned(rows, left=3))
+    return ["", f"The {title}s' own answers:", *indented(aligned(rows, left=3))]
 
 
 def _class_table(model: Model, view: View, rows: list[tuple[str, list[str]]]) -> list[str]:
@@ -81,15 +76,14 @@ def _(vote: Vote, view: View) -> list[Stage]:
     rows.append(("votes", _figures(votes.sum(axis=0))))
     lines = [f"{_BALLOTS[vote.by]}{', by its weight' * (vote.weights is not None)}:"]
     lines += _class_table(vote, view, rows)
-    if own := _member_lines(vote.members, view, "member"):
-        lines += ["", "The members' own answers:", *own]
+    lines += _member_lines(vote.members, view, "member")
     found: Contributions | None
     if is_forest(vote):
         found = forest_contributions(vote, view, votes.sum(axis=0))
         more = [f"On the row's paths through the trees, each value adds to {found.measure}:"]
         more += found.lines(view, "before any test")
     else:
-        more, found = attributed(vote, view, UNKNOWN_ROW)
+        more, found = attributed(vote, view)
     return [stage(vote, view, "vote", [*lines, "", *more], found, members=members)]
 
 
@@ -114,12 +108,13 @@ def _(model: Product, view: View) -> list[Stage]:
         for own in shares
     ]
     rows = [(f"view {at}", _figures(own)) for at, own in enumerate(shares, 1)]
-    more, found = attributed(model, view, UNKNOWN_ROW)
+    more, found = attributed(model, view)
     lines = [
         "The views' probabilities are multiplied, and the products are scaled to sum to 1:",
         *_class_table(model, view, rows),
-        *["", "The views' own answers:", *_member_lines(model.members, view, "view")],
-        *["", *more],
+        *_member_lines(model.members, view, "view"),
+        "",
+        *more,
     ]
     return [stage(model, view, "product", lines, found, members=members)]
 
@@ -135,7 +130,7 @@ def _(model: Code, view: View) -> list[Stage]:
     heading, *lines = model.working(view.table)[:-2]  # less its answer, which costs may overrule
     if (hidden := len(members) - MOST_LINES) > 0:
         lines[MOST_LINES : len(members)] = [f"and {counted(hidden, 'more member')}"]
-    more, found = attributed(model, view, UNKNOWN_ROW)
+    more, found = attributed(model, view)
     lines = ["Each member takes a side, and the sides are counted:", *indented([heading, *lines])]
     return [stage(model, view, "code", [*lines, "", *more], found, members=members)]
 
@@ -152,7 +147,7 @@ def _components_view(model: Mixture, view: View) -> View:
 
 @working.register
 def _(model: Mixture, view: View) -> list[Stage]:
-    shares = shares_text(model, model.predict_proba(view.table)[0], view.answer)
+    shares = own_shares_text(model, view)
     lines = [f"A class's probability is the sum of its components': {shares}."]
     owners = [model.schema.class_names[owner] for owner in model.owners]
     components = dict(zip(model.components.schema.class_names, owners, strict=True))

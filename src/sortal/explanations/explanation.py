@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 from pandas.api.types import is_list_like
 
+from sortal.arrays import Floats
 from sortal.base import Learner, model_of, row_table
 from sortal.data.encoding import encode
 from sortal.data.schema import Schema
@@ -17,11 +18,15 @@ from sortal.data.spelling import Matcher, spelled
 from sortal.data.table import Table
 from sortal.display import printable, quoted
 from sortal.errors import SortalError, suggestion
+from sortal.explanations.decisions import decision_stages
 from sortal.explanations.flips import Flip, flip_of
+from sortal.explanations.phrases import (
+    class_names,
+    shares_text,
+)
 from sortal.explanations.reasons import short_reasons
-from sortal.explanations.stages import class_names, shares_text, working
+from sortal.explanations.stages import working
 from sortal.explanations.view import View
-from sortal.explanations.wrappers import decision_stages
 from sortal.models.model import Model
 
 
@@ -145,7 +150,7 @@ def explanations(
 
 
 def _explanation(
-    model: Model, view: View, shares: Any, number: int, reason: str, fixed: frozenset[int]
+    model: Model, view: View, shares: Floats, number: int, reason: str, fixed: frozenset[int]
 ) -> Explanation:
     schema, classes = model.schema, model.schema.class_values.tolist()
     stages = [*working(model, view), *decision_stages(model, view)]
@@ -153,10 +158,8 @@ def _explanation(
     amounts = {view.trail.name(s): amount for s, amount in found.amounts.items()} if found else {}
     flip, flip_lines = flip_of(model, view, fixed)
     answer = class_names(model)[view.answer]
-    heading = (
-        f"{f'{printable(schema.target)} =' if schema.target else 'The answer is'} {answer} "
-        f"(probabilities: {shares_text(model, shares, view.answer)})"
-    )
+    subject = f"{printable(schema.target)} =" if schema.target else "The answer is"
+    heading = f"{subject} {answer} (probabilities: {shares_text(model, shares, view.answer)})"
     blocks = [[heading], *(each.lines for each in stages), flip_lines]
     record = {
         "row": number,

@@ -15,11 +15,14 @@ from typing import Any
 from sortal.arrays import Bools
 from sortal.data.schema import LEVELLED, Kind
 from sortal.display import counted, listing, printable
+from sortal.explanations.decisions import overruler
 from sortal.explanations.escapes import Guide, guide
+from sortal.explanations.phrases import (
+    class_names,
+    indented,
+)
 from sortal.explanations.space import Box, Point, Space, nearest
-from sortal.explanations.stages import class_names, indented
 from sortal.explanations.view import View
-from sortal.explanations.wrappers import overruler
 from sortal.models.model import Model
 from sortal.models.prepared import steps_of
 

@@ -12,8 +12,11 @@ import numpy as np
 from scipy import sparse
 
 from sortal.arrays import Floats, Ints
-from sortal.explanations.pulls import CELLS_A_BATCH, Subjects, strongest
-from sortal.explanations.stages import Contributions, class_names
+from sortal.explanations.phrases import (
+    class_names,
+)
+from sortal.explanations.pulls import Subjects, strongest
+from sortal.explanations.stages import Contributions
 from sortal.explanations.trail import REST, Trail
 from sortal.explanations.trees import leaves_reached
 from sortal.explanations.view import Texts, View
@@ -107,6 +110,6 @@ def forest_reasons(vote: Vote, view: View) -> Texts:
     return np.concatenate(
         [
             strongest(batch, subjects.met, sparse.csr_array(_credits(members, batch, n_subjects)))
-            for batch in view.batches(CELLS_A_BATCH // n_subjects + 1)
+            for batch in view.batches(n_subjects)
         ]
     )

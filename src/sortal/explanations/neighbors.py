@@ -10,17 +10,14 @@ from sortal.data.schema import LEVELLED, Kind
 from sortal.display import aligned, counted, printable
 from sortal.distances.search import Neighbours
 from sortal.distances.votes import ballots, reported
-from sortal.explanations.stages import (
+from sortal.explanations.phrases import (
     MOST_LINES,
-    Stage,
-    by_class,
+    and_more,
     class_names,
     indented,
-    reasons,
     shares_text,
-    stage,
-    working,
 )
+from sortal.explanations.stages import Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View, row_values
 from sortal.models.condition import Condition
 from sortal.models.exemplars import Exemplars
@@ -105,14 +102,13 @@ def _(model: Exemplars | Propagated, view: View) -> list[Stage]:
             numbers_text = f"{distances[at]:.4g}", f"{weights[at]:.4g}"
             differences = _differences(stored, view, point)
             rows.append([_listed(own, len(own)), names[label], *numbers_text, differences])
-    how = (
-        _VOTES[model.voting]
-        if isinstance(model, Exemplars)
-        else (f"pass on their shares of the classes, each weighted by exp(-{model.gamma:.4g} d²)")
-    )
+    if isinstance(model, Exemplars):
+        how = _VOTES[model.voting]
+    else:
+        how = f"pass on their shares of the classes, each weighted by exp(-{model.gamma:.4g} d²)"
     shares = votes.sum(axis=0) / votes.sum()
     lines = [f"The nearest training rows {how}:", *indented(aligned(rows, left=5))]
-    lines += [f"  and {len(facts) - MOST_LINES:,} more"] * (len(facts) > MOST_LINES)
+    lines += and_more(len(facts))
     lines.append(f"Their shares of the vote are {shares_text(model, shares, view.answer)}.")
     if isinstance(model, Exemplars) and np.isclose(shares, shares.max(), 1e-12, 0).sum() > 1:
         lines.append("A tie goes to the class with the nearest row, and then to the larger class.")

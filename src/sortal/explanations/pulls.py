@@ -9,7 +9,6 @@ from sortal.arrays import Floats, Ints, Sparse
 from sortal.explanations.trail import Subject, Trail
 from sortal.explanations.view import Texts, View
 
-CELLS_A_BATCH = 1 << 21
 _N_NAMED = 3
 _LEAST_SHARE = 0.05
 """Of the hardest pull. A weaker one is not worth naming."""

@@ -4,9 +4,12 @@ import numpy as np
 
 from sortal.arrays import Floats
 from sortal.data.table import Table
-from sortal.explanations.stages import class_names, reasons
+from sortal.explanations.decisions import overruler
+from sortal.explanations.phrases import (
+    class_names,
+)
+from sortal.explanations.stages import reasons
 from sortal.explanations.view import View
-from sortal.explanations.wrappers import overruler
 from sortal.models.model import Model
 
 

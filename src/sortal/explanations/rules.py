@@ -8,18 +8,15 @@ import numpy as np
 from sortal.arrays import Ints
 from sortal.data.schema import Kind
 from sortal.display import aligned, amount, counted
-from sortal.explanations.stages import (
+from sortal.explanations.phrases import (
     MOST_LINES,
-    Stage,
-    by_class,
+    and_more,
     class_names,
     indented,
-    reasons,
     shares_text,
     shown_classes,
-    stage,
-    working,
 )
+from sortal.explanations.stages import Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View, joined
 from sortal.models.condition import Condition
 from sortal.models.nearest_rule import NearestRule
@@ -27,7 +24,7 @@ from sortal.models.pn_rules import PNRules, ScoredClass
 from sortal.models.rules import Rule, RuleSet
 
 
-def rule_lines(view: View, title: str, rule: Rule, conclusion: str) -> list[str]:
+def _rule_lines(view: View, title: str, rule: Rule, conclusion: str) -> list[str]:
     """A rule as `show` prints it, with the row's value beside each condition."""
     tests = list(map(view.beside_value, rule)) or ["any row"]
     openings = ["if  ", *["and "] * (len(tests) - 1), "then"]
@@ -65,7 +62,7 @@ def _(rules: RuleSet, view: View) -> list[Stage]:
             lines.append(f"  {conclusion}")
         elif len(facts) <= MOST_LINES:
             conclusion = f"{names[ballot.argmax()]} {support}" if len(fired) > 1 else conclusion
-            lines += indented(rule_lines(view, f"Rule {number}", rule, conclusion))
+            lines += indented(_rule_lines(view, f"Rule {number}", rule, conclusion))
     if len(fired) > 1:
         lines += ["Their votes are added:", *indented(_vote_lines(rules, view, fired))]
     return [stage(rules, view, "rules", lines, rules=facts)]
@@ -114,7 +111,7 @@ def _(model: PNRules, view: View) -> list[Stage]:
         for (letter, rules, _, verdict), index in zip(each.phases(name), (p, n), strict=True):
             record[f"{letter.lower()}_rule"] = index + 1 if index < len(rules) else None
             if index < len(rules):
-                own += rule_lines(view, f"{letter}{index + 1}", rules[index], verdict)
+                own += _rule_lines(view, f"{letter}{index + 1}", rules[index], verdict)
             elif letter == "P" or p < len(each.p_rules):
                 own.append(f"No {letter}-rule matches.")
         facts.append(record | {"score": float(each.scores[p, n])})
@@ -186,7 +183,7 @@ def _(model: NearestRule, view: View) -> list[Stage]:
         f"The nearest rule decides. That is rule {rule + 1:,}, and the row is {place} its "
         f"{counted(len(conditions), 'condition')}:",
         *indented(aligned(rows, left=3)),
-        *[f"  and {len(conditions) - len(rows):,} more"] * (len(conditions) > len(rows)),
+        *and_more(len(conditions)),
         f"It covers {amount(weight)} of the training rows, and gives "
         f"{shares_text(model, model.ballots[rule], view.answer)}.",
     ]

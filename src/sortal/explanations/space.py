@@ -17,7 +17,7 @@ from sortal.data.table import Table
 from sortal.data.text import Corpus
 from sortal.explanations.choices import choices
 from sortal.explanations.trail import Subject, Trail
-from sortal.explanations.view import View, row_values
+from sortal.explanations.view import View, batch_size, row_values
 from sortal.models.condition import Condition
 
 Point: TypeAlias = Mapping[Subject, int]
@@ -25,7 +25,6 @@ Box: TypeAlias = Mapping[Subject, int]
 
 _WORD = re.compile(r"\w+")
 _MOST_REPEATS = 100
-_CELLS_A_BATCH = 1 << 21
 
 
 class _Axis(NamedTuple):
@@ -72,11 +71,8 @@ class Space:
 
     def _axis(self, subject: Subject) -> _Axis:
         if subject not in self._axes:
-            column, value = (
-                self.view.trail.source.columns[subject.column],
-                self._row[subject.column],
-            )
-            cuts = self._cuts[subject]
+            column = self.view.trail.source.columns[subject.column]
+            value, cuts = self._row[subject.column], self._cuts[subject]
             if subject.word:
                 column = Column(column.name, Kind.WORD)
                 value = _WORD.findall(self.text(subject.column, {}).lower()).count(subject.word)
@@ -85,7 +81,7 @@ class Space:
             if subject.column in self._fixed or subject in self._mixed:
                 values, distances = values[:1], distances[:1]
             self._axes[subject] = axis = _Axis(values, distances, {})
-            step = _CELLS_A_BATCH // len(self._row) + 1
+            step = batch_size(len(self._row))
             for first in range(0, len(values), step):
                 points = [{subject: at} for at in range(first, min(first + step, len(values)))]
                 for (trail, index), found in self._prepared(subject, self.table(points)):
@@ -180,10 +176,8 @@ class Space:
 
     def table(self, points: Sequence[Point]) -> Table:
         """The points as rows of the user's columns."""
-        dense, corpora = (
-            np.repeat(self._row[:, None], len(points), 1),
-            dict(self.view.source.corpora),
-        )
+        dense = np.repeat(self._row[:, None], len(points), 1)
+        corpora = dict(self.view.source.corpora)
         for row, point in enumerate(points):
             for subject, choice in point.items():
                 dense[subject.column, row] = self.chosen(subject, choice)

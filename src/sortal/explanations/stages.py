@@ -6,24 +6,17 @@ approximate attributions.
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import singledispatch
 from typing import Any
 
-import numpy as np
-
 from sortal.arrays import Floats
-from sortal.display import aligned, printable
+from sortal.display import aligned
+from sortal.explanations.phrases import MOST_LINES, NEGLIGIBLE, indented
 from sortal.explanations.trail import REST, Subject
 from sortal.explanations.view import Texts, View
 from sortal.models.model import Model
-
-_MOST_CLASSES = 5
-NEGLIGIBLE = 5e-5
-"""Less than this is printed as 0."""
-MOST_LINES = 25
-"""Of a printed table. The facts are never cut short."""
 
 
 @dataclass(frozen=True)
@@ -57,10 +50,10 @@ class Contributions:
 
     def lines(self, view: View, start: str) -> list[str]:
         """A table of shares that runs from the baseline, called `start`, to the row's own."""
-        pairs, first = list(self.amounts.items()), np.zeros(1, np.intp)
+        pairs = list(self.amounts.items())
         shown = [pair for pair in pairs[:MOST_LINES] if abs(pair[1]) >= NEGLIGIBLE]
         rows = [[start, f"{self.baseline:.4f}"]]
-        rows += [[view.said(subject, first)[0], f"{amount:+.4f}"] for subject, amount in shown]
+        rows += [[view.first_said(subject), f"{amount:+.4f}"] for subject, amount in shown]
         if rest := round(sum(amount for _, amount in pairs[len(shown) :]), 4):
             rows.append([f"{len(pairs) - len(shown):,} more", f"{rest:+.4f}"])
         total = self.baseline + sum(self.amounts.values())
@@ -105,30 +98,3 @@ def by_class(model: Model, values: Floats) -> dict[str, float | None]:
     """For JSON, which has no infinity."""
     pairs = zip(model.schema.class_names, values.tolist(), strict=True)
     return {name: value if math.isfinite(value) else None for name, value in pairs}
-
-
-def class_names(model: Model) -> list[str]:
-    return [printable(name) for name in model.schema.class_names]
-
-
-def shown_classes(probabilities: Floats, answer: int) -> list[int]:
-    """All of a few classes; of many, the answer and the likeliest others. In their own order."""
-    ranked = sorted(range(len(probabilities)), key=lambda k: (k != answer, -probabilities[k]))
-    return sorted(ranked[:_MOST_CLASSES])
-
-
-def shares_text(model: Model, probabilities: Floats, answer: int) -> str:
-    """ "bad 0.1200, good 0.8800"; or, lest numbers run together, "0.1200 for 0, 0.8800 for 1"."""
-    names, shown = class_names(model), shown_classes(probabilities, answer)
-    if len(shown) < len(names):
-        shown = [k for k in shown if k == answer or probabilities[k] >= NEGLIGIBLE]
-        shown.sort(key=lambda k: -probabilities[k])
-    pairs = [(names[k], probabilities[k]) for k in shown]
-    if hidden := len(names) - len(shown):
-        pairs.append((f"{hidden:,} more", np.delete(probabilities, shown).sum()))
-    form = "{1:.4f} for {0}" if any(name[-1:].isdigit() for name in names) else "{0} {1:.4f}"
-    return ", ".join(form.format(*pair) for pair in pairs)
-
-
-def indented(lines: Sequence[str]) -> list[str]:
-    return [f"  {line}" if line else line for line in lines]

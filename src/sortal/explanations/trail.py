@@ -121,13 +121,9 @@ class Trail:
 
     def is_quantity(self, column: int) -> bool:
         """Whether it is the user's number or date, at most on another scale."""
-        is_plain = self.source.columns[self.subject(column).column].kind in (
-            Kind.NUMERIC,
-            Kind.DATE,
-        )
-        return is_plain and not (
-            self.is_binned(column) or self.is_mixed(column) or self.counted(column)
-        )
+        kind = self.source.columns[self.subject(column).column].kind
+        is_changed = self.is_binned(column) or self.is_mixed(column) or self.counted(column)
+        return kind in (Kind.NUMERIC, Kind.DATE) and not is_changed
 
     def text(self, condition: Condition) -> str:
         """A condition on one of the last columns, in the user's names and units."""

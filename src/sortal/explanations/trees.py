@@ -11,15 +11,12 @@ from sortal.data.schema import Column
 from sortal.data.table import Table
 from sortal.display import counted
 from sortal.explanations import paths
-from sortal.explanations.stages import (
-    Stage,
-    by_class,
+from sortal.explanations.phrases import (
     indented,
-    reasons,
+    own_shares_text,
     shares_text,
-    stage,
-    working,
 )
+from sortal.explanations.stages import Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View
 from sortal.models import tree_shape
 from sortal.models.condition import Condition, merged
@@ -105,7 +102,7 @@ def _(tree: Tree, view: View) -> list[Stage]:
         rows[_MOST_LINES - 1 : -1] = [f"({counted(len(rows) - _MOST_LINES, 'line')} left out)"]
     lines = ["The path through the tree:", *indented(rows)]
     if (n_leaves := sum(node["leaf"] is not None for node in nodes)) > 1:
-        shares = shares_text(tree, tree.predict_proba(view.table)[0], view.answer)
+        shares = own_shares_text(tree, view)
         lines.append(f"The {n_leaves:,} leaves, each weighted by its share, give {shares}.")
     return [stage(tree, view, "tree", lines, nodes=nodes)]
 
@@ -122,19 +119,13 @@ def _branch_lines(
     elif fork.by == paths.SURROGATE:
         branch = visit.node - int(tree.nodes.first_child[visit.parent])
         surrogate = conditions_of(tree.schema, tree.tests, fork.tests[-1])[branch]
-        yield (
-            f"{indent}{condition}  ({value}, so the row follows a surrogate: "
-            f"{with_value(view, surrogate)})"
-        )
+        text, own = view.text(surrogate), view.value_text(surrogate.column)
+        text += f", as {own}" * (own != text)
+        yield f"{indent}{condition}  ({value}, so the row follows a surrogate: {text})"
     elif fork.by in _HOW:
         yield f"{indent}{condition}  ({value}, so the row {_HOW[paths.LARGEST]})"
     else:
         yield indent + condition + f"  ({value})" * (value != condition)
-
-
-def with_value(view: View, condition: Condition) -> str:
-    text, value = view.text(condition), view.value_text(condition.column)
-    return text if text == value else f"{text}, as {value}"
 
 
 def _indent(depth: int) -> str:

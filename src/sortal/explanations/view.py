@@ -22,6 +22,7 @@ from sortal.models.prepared import Step
 Texts: TypeAlias = NDArray[Any]
 """An array of strings as objects, which `+` joins row by row."""
 
+_CELLS_A_BATCH = 1 << 21
 _MOST_CONDITIONS = 10
 _MOST_LETTERS = 60
 _MOST_LEVELS = 12
@@ -65,8 +66,14 @@ class View:
         table = source if self.table is self.source else self.table.take(rows)
         return View(source, table, self.trail, self.answers[rows], self.rivals[rows])
 
-    def batches(self, n_rows: int) -> Iterator["View"]:
-        if n_rows >= len(self):
+    @property
+    def width(self) -> int:
+        """About how many cells a row holds."""
+        n_filled = 0 if self.table.block is None else self.table.block.nnz // len(self)
+        return int(self.table.n_dense + n_filled + 1)
+
+    def batches(self, cells_a_row: int) -> Iterator["View"]:
+        if (n_rows := batch_size(cells_a_row)) >= len(self):
             yield self
             return
         for first in range(0, len(self), n_rows):
@@ -106,6 +113,9 @@ class View:
         texts = [self._said(subject.column, column, value) for value in distinct.tolist()]
         return np.asarray(np.array([*texts, f"{column.title} is missing"], object)[places])
 
+    def first_said(self, subject: Subject) -> str:
+        return str(self.said(subject, np.zeros(1, np.intp))[0])
+
     def _said(self, index: int, column: Column, value: float) -> str:
         if column.kind is Kind.TEXT:
             text = self.source.corpora[index].texts[int(value)]
@@ -125,11 +135,10 @@ class View:
 
     def value_text(self, column: int) -> str:
         """What the first row holds in the user's column behind one of the model's."""
-        first = np.zeros(1, np.intp)
         if (counted := self.trail.counted(column)) is None:
-            return str(self.said(self.trail.subject(column), first)[0])
+            return self.first_said(self.trail.subject(column))
         subjects = dict.fromkeys(counted[0].subject(each.column) for each in counted[1])
-        return ", ".join(self.said(subject, first)[0] for subject in subjects)
+        return ", ".join(map(self.first_said, subjects))
 
     def in_users_terms(self, column: int, value: float) -> str:
         """A known value of one of the model's columns, without its name."""
@@ -219,6 +228,11 @@ class View:
         said = self.said(self.trail.subject(condition.column), rows)
         as_gap = condition.gap & np.isnan(self.values(condition.column)[rows])
         return np.where(as_gap, said, said + f" (taken as {self._brief(condition)})")
+
+
+def batch_size(cells_a_row: int) -> int:
+    """How many rows to work on at once."""
+    return _CELLS_A_BATCH // cells_a_row + 1
 
 
 def row_values(table: Table, row: int) -> Floats:

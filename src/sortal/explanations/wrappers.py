@@ -5,26 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from sortal.display import aligned, exact, quoted
-from sortal.explanations.stages import (
+from sortal.explanations.phrases import (
     MOST_LINES,
-    NEGLIGIBLE,
-    Stage,
-    by_class,
+    and_more,
     class_names,
     indented,
-    reasons,
-    shares_text,
+    own_shares_text,
     shown_classes,
-    stage,
-    working,
 )
+from sortal.explanations.stages import Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View
 from sortal.models.calibrated import Calibrated
-from sortal.models.decision import Decision, Relabelled, Threshold, decider
+from sortal.models.decision import Relabelled
 from sortal.models.few_labels import Rescaled
 from sortal.models.linear_terms import figure
-from sortal.models.model import Model, Wrapper
+from sortal.models.model import Wrapper
 from sortal.models.prepared import Prepared
 from sortal.models.resampled import Resampled
 from sortal.prepare.gap_levels import GapLevels
@@ -58,7 +53,7 @@ def _(model: Prepared, view: View) -> list[Stage]:
     if not changes:
         return inner
     lines = ["Before the model sees the row:", *indented(changes[:MOST_LINES])]
-    lines += [f"  and {len(changes) - MOST_LINES:,} more"] * (len(changes) > MOST_LINES)
+    lines += and_more(len(changes))
     return [Stage(lines, {"kind": "prepared", "changes": changes, "probabilities": None}), *inner]
 
 
@@ -74,8 +69,7 @@ def _changes(before: View, after: View) -> Iterator[str]:
 
 
 def _adjusted(model: Wrapper, view: View, kind: str, how: str, **facts: Any) -> list[Stage]:
-    shares = shares_text(model, model.predict_proba(view.table)[0], view.answer)
-    lines = [how, f"That gives {shares}."]
+    lines = [how, f"That gives {own_shares_text(model, view)}."]
     return [*working(model.inner, view), stage(model, view, kind, lines, **facts)]
 
 
@@ -113,48 +107,3 @@ def _(model: Relabelled, view: View) -> list[Stage]:
         "for costs already.",
     ]
     return [*working(model.inner, view), stage(model, view, "relabelled", lines)]
-
-
-def decision_stages(model: Model, view: View) -> list[Stage]:
-    """How probabilities became the answer, if not by taking the likeliest class.
-
-    Only the outermost costs or threshold decide, so this is asked of the whole model alone.
-    """
-    probabilities, names = model.predict_proba(view.table)[0], class_names(model)
-    if isinstance(rule := decider(model), Decision):
-        costs, expected = rule.costs, probabilities @ rule.costs
-        rows = [["answer", "expected cost", "from"]]
-        for label in shown_classes(-expected, view.answer):
-            parts = probabilities * costs[:, label]
-            main = [
-                k for k in np.argsort(-np.abs(parts), kind="stable") if abs(parts[k]) >= NEGLIGIBLE
-            ]
-            terms = [
-                f"{exact(costs[k, label])} * {probabilities[k]:.4f} if {names[k]}" for k in main
-            ]
-            terms[3:] = ["..."] * (len(terms) > 3)
-            rows.append([names[label], f"{expected[label]:,.4f}", " + ".join(terms)])
-        lines = ["The answer is the class of least expected cost:", *indented(aligned(rows, 3))]
-        if rule.column is not None:
-            lines.append(f"Each is times the row's {quoted(rule.column)}, which moves no answer.")
-        return [stage(model, view, "costs", lines, expected_costs=by_class(model, expected))]
-    if rule is not None:
-        name, share = names[rule.positive], probabilities[rule.positive]
-        verb = "reaches" if view.answer == rule.positive else "is below"
-        lines = [
-            f"The probability of {name}, {share:.4f}, {verb} its threshold of "
-            f"{exact(rule.threshold)}."
-        ]
-        facts: dict[str, Any] = {
-            "class": model.schema.class_names[rule.positive],
-            "threshold": rule.threshold,
-        }
-        return [stage(model, view, "threshold", lines, **facts)]
-    if (probabilities == probabilities[view.answer]).sum() > 1:
-        return [stage(model, view, "tie", ["A tie goes to the first of the classes."])]
-    return []
-
-
-def overruler(model: Model) -> str:
-    """What gives a class that is not the likeliest."""
-    return "the threshold" if isinstance(decider(model), Threshold) else "costs"

@@ -15,6 +15,7 @@ from sortal.errors import SortalError, SortalWarning, notice, suggestion
 from sortal.exporters import dot, pmml
 from sortal.exporters.lowering import lower
 from sortal.exporters.program import Lowered
+from sortal.exporters.python import engine as python_engine
 from sortal.exporters.python import writer as python
 from sortal.exporters.sql import engines
 from sortal.exporters.sql import writer as sql
@@ -95,7 +96,7 @@ class Export:
             with warnings.catch_warnings(action="ignore", category=SortalWarning):  # said already
                 given = engines.score(self._lowered, self._dialect, columns, self.connection)
         else:
-            given = (pmml if self.to == "pmml" else python).score(text, schema, columns)
+            given = (pmml if self.to == "pmml" else python_engine).score(text, schema, columns)
         return Verification(schema, predicted(self.model, table), given)
 
 

@@ -35,6 +35,13 @@ class Answers(NamedTuple):
     engine: str
     """What ran it, such as "SQLite 3.40.1"."""
 
+    @classmethod
+    def of(cls, schema: Schema, rows: Sequence[Sequence[Any]], engine: str) -> "Answers":
+        """From rows that start with a class, as the schema has it, and then each probability."""
+        names = dict(zip(schema.classes, schema.class_names, strict=True))
+        shares = np.array([row[1 : len(names) + 1] for row in rows], dtype=np.float64)
+        return cls([names.get(row[0]) for row in rows], shares.reshape(-1, len(names)), engine)
+
 
 @dataclass(frozen=True)
 class Verification:

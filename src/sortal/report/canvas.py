@@ -44,6 +44,14 @@ class Chart(NamedTuple):
     size: tuple[float, float] = (WIDTH, HEIGHT)
 
 
+class Illustration(NamedTuple):
+    """A chart as a page shows it."""
+
+    title: str
+    svg: Markup
+    caption: str
+
+
 class NotebookFigure(Figure):
     """A notebook shows a plain figure only once pyplot has been set up."""
 

@@ -1,13 +1,10 @@
-"""What the results of tests hold, in the forms that both plots and pages need."""
+"""Learners' answers for held-out rows, in the forms that both plots and pages need."""
 
-import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from sortal.arrays import Bools, Floats
 from sortal.data.spelling import spelled
@@ -17,75 +14,16 @@ from sortal.evaluation.assessment import Evaluation
 from sortal.evaluation.comparison import Comparison
 from sortal.evaluation.hull import Hull
 from sortal.evaluation.roc_analysis import RocAnalysis
-from sortal.evaluation.study import Study
-from sortal.evaluation.verdict import Candidate
 from sortal.metrics import measures
 from sortal.metrics.curves import Sweep, sweep
 from sortal.metrics.metric import rarest
 from sortal.metrics.operating import at_threshold
 from sortal.metrics.predictions import Predictions
-from sortal.metrics.uncertainty import Estimate, wilson_interval
+from sortal.metrics.uncertainty import wilson_interval
+from sortal.report.standings import recommended_first
 
 _BINS = 10
 _FEWEST_IN_BIN = 20
-_RANGES = {
-    "kappa": (-1.0, 1.0),
-    "matthews_corrcoef": (-1.0, 1.0),
-    "log_loss": (0.0, math.inf),
-    "neg_log_loss": (-math.inf, 0.0),
-    "brier_score": (0.0, 2.0),
-    "neg_brier_score": (-2.0, 0.0),
-    "pu_score": (0.0, math.inf),
-}
-
-
-class Standing(NamedTuple):
-    """One learner's place in a comparison."""
-
-    candidate: Candidate
-    interval: tuple[float, float] | None
-    is_recommended: bool
-    is_baseline: bool
-    outcome: str
-    """One of "best", "tied" and "worse"."""
-
-    @property
-    def name(self) -> str:
-        return self.candidate.name
-
-    @property
-    def score(self) -> float:
-        return self.candidate.estimate.score
-
-
-def standings(comparison: Comparison) -> list[Standing]:
-    """Best first."""
-    verdict, limits = comparison._verdict, score_range(comparison._study)
-    return [
-        Standing(
-            c,
-            interval_of(c.estimate, limits),
-            c is verdict.recommended,
-            c is verdict.baseline,
-            "best" if c is verdict.best else "tied" if verdict.is_tied(c) else "worse",
-        )
-        for c in verdict.ranked
-    ]
-
-
-def interval_of(estimate: Estimate, limits: tuple[float, float]) -> tuple[float, float] | None:
-    """Student's 95% interval, with the standard error and the degrees of freedom of the tests."""
-    if math.isnan(error := estimate.standard_error):
-        return None
-    reach = error * float(stdtrit(np.count_nonzero(~np.isnan(estimate.replicates)) - 1, 0.975))
-    return max(estimate.score - reach, limits[0]), min(estimate.score + reach, limits[1])
-
-
-def score_range(study: Study) -> tuple[float, float]:
-    if study.metric.name == "cost":
-        has_rewards = any(cost < 0 for cost in (study.costs or {}).values())
-        return -math.inf if has_rewards else 0.0, math.inf
-    return _RANGES.get(study.metric.name, (0.0, 1.0))
 
 
 @dataclass(frozen=True, eq=False)
@@ -116,7 +54,7 @@ class Evidence:
                 answers[result.learner] = at_threshold(found[order[0]], code, result.threshold)
             named: int | None = code
         else:
-            ranked = sorted(standings(result), key=lambda s: not s.is_recommended)
+            ranked = recommended_first(result)
             answers = {s.name: result._entries[s.name].held_out for s in ranked}
             order = [s.name for s in ranked if not s.is_baseline] or [result.recommended]
             named = study.metric.positive_code if study.positive is None else study.positive

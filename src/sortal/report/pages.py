@@ -20,7 +20,7 @@ from sortal.evaluation.ranking import Ranking
 from sortal.files import replacing
 from sortal.inspection.survey import as_read, inspect_table
 from sortal.readers import Dataset
-from sortal.report import comparison_view
+from sortal.report import answer_view, comparison_view
 from sortal.report.data_view import data_view, schema_table
 from sortal.report.markup import asset, render
 from sortal.report.model_view import model_view, summary_of
@@ -102,7 +102,7 @@ def _comparison_page(comparison: Comparison, origin: Origin) -> Markup:
         **_frame(origin),
         **comparison_view.verdict_parts(comparison),
         **comparison_view.score_parts(comparison),
-        **comparison_view.answer_parts(comparison),
+        **answer_view.answer_parts(comparison),
         **comparison_view.model_parts(comparison),
         data=data_view(found, origin.notices),
         about_labels=study.supervision and study.supervision.sentence(study.table.schema),

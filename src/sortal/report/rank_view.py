@@ -6,8 +6,17 @@ from matplotlib.axes import Axes
 
 from sortal.evaluation.ranking import Ranking
 from sortal.report import canvas
-from sortal.report.canvas import BLUE, INK, LITERAL, MUTED, TYPE_SIZE, WIDTH, Chart, svg_of
-from sortal.report.comparison_view import Figure
+from sortal.report.canvas import (
+    BLUE,
+    INK,
+    LITERAL,
+    MUTED,
+    TYPE_SIZE,
+    WIDTH,
+    Chart,
+    Illustration,
+    svg_of,
+)
 from sortal.report.tables import Grid
 
 
@@ -56,7 +65,7 @@ def rank_parts(ranking: Ranking) -> dict[str, Any]:
         "heading": ranking._heading(),
         "paragraphs": list(ranking._paragraphs()),
         "remarks": ranking._remarks,
-        "diagram": Figure("Mean ranks, where 1 is the best", svg, ranking._legend()),
+        "diagram": Illustration("Mean ranks, where 1 is the best", svg, ranking._legend()),
         "ranks": Grid.of(ranking._rank_rows()),
         "scores": Grid.of(ranking._score_rows()),
     }

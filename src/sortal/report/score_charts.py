@@ -14,7 +14,7 @@ from sortal.evaluation.comparison import Comparison
 from sortal.evaluation.curves import ROWS, Curve
 from sortal.report import canvas
 from sortal.report.canvas import BLUE, INK, LITERAL, MUTED, SERIES, TILTED, TYPE_SIZE, WIDTH, Chart
-from sortal.report.evidence import Standing, standings
+from sortal.report.standings import Standing, standings
 
 # Where a point's name may go, in order of preference: the offset in points, and the alignment.
 _PLACES = [
@@ -31,6 +31,7 @@ _PLACES = [
     ((14, -18), "left", "top"),
     ((-14, -18), "right", "top"),
 ]
+_BAND = "#cfe3f1"
 _LEAD = {"arrowstyle": "-", "color": MUTED, "linewidth": 0.6, "shrinkA": 0, "shrinkB": 4}
 
 
@@ -43,20 +44,7 @@ def scores(comparison: Comparison) -> Chart:
         for place, row in enumerate(rows):
             colour = BLUE if row.is_recommended else MUTED
             if row.is_baseline and _is_far(row, rows):
-                score, edge = metric.show(row.score), ax.get_yaxis_transform()
-                x, text, side = (
-                    (1, f"{score} →", "right") if metric.is_loss else (0, f"← {score}", "left")
-                )
-                ax.text(
-                    x,
-                    place,
-                    text,
-                    transform=edge,
-                    ha=side,
-                    va="center",
-                    size=TYPE_SIZE,
-                    color=MUTED,
-                )
+                _off_chart(ax, place, metric.show(row.score), is_right=metric.is_loss)
                 continue
             if row.interval:
                 ax.plot(row.interval, [place] * 2, color=colour, linewidth=1.5)
@@ -67,7 +55,7 @@ def scores(comparison: Comparison) -> Chart:
             entries.append((_key("o", is_filled=False), "clearly worse"))
         if (error := rows[0].candidate.estimate.standard_error) > 1e-12:
             reach = rows[0].score + (error if metric.is_loss else -error)
-            band = ax.axvspan(rows[0].score, reach, color="#cfe3f1", linewidth=0, zorder=0.6)
+            band = ax.axvspan(rows[0].score, reach, color=_BAND, linewidth=0, zorder=0.6)
             entries.append((band, "within 1 s.e."))
         canvas.dress(ax, canvas.score_title(metric), "", grid="x")
         canvas.in_scores(ax.xaxis, metric)
@@ -125,7 +113,7 @@ def curve(result: Curve) -> Chart:
     def draw(ax: Axes) -> None:
         x = np.array([p.value for p in points] if is_numeric else range(len(points)), float)
         held_out, error = np.array([(p.held_out, p.standard_error) for p in points]).T
-        band = ax.fill_between(x, held_out - error, held_out + error, color="#cfe3f1", linewidth=0)
+        band = ax.fill_between(x, held_out - error, held_out + error, color=_BAND, linewidth=0)
         (held,) = ax.plot(x, held_out, markersize=5, **SERIES[0])
         (trained,) = ax.plot(x, [p.train for p in points], markersize=4, **SERIES[1])
         if not is_numeric:
@@ -151,6 +139,12 @@ def _is_far(baseline: Standing, rows: list[Standing]) -> bool:
     if not ends or baseline is not rows[-1] or baseline.outcome != "worse":
         return False
     return bool(1e-9 < np.ptp(ends) < min(abs(baseline.score - end) for end in ends))
+
+
+def _off_chart(ax: Axes, y: int, score: str, *, is_right: bool) -> None:
+    x, text, side = (1, f"{score} →", "right") if is_right else (0, f"← {score}", "left")
+    edge = ax.get_yaxis_transform()
+    ax.text(x, y, text, transform=edge, ha=side, va="center", size=TYPE_SIZE, color=MUTED)
 
 
 def _in_powers(ax: Axes, span: float) -> None:

@@ -38,10 +38,9 @@ def lower(model: Model, cost_column: str | None = None) -> Lowered:
     prediction = choice.pick([Constant(label) for label in schema.classes])
     cost: Expr | None = None
     if cost_column is not None and (costs := decision_of(model)) is not None:
-        terms = (
-            map(times, row, [p] * len(row)) for row, p in zip(costs.costs, shares, strict=True)
-        )
-        expected = program.sums("cost", schema.class_names, map(list, terms))
+        rows = zip(costs.costs, shares, strict=True)
+        terms = ([times(cost, share) for cost in row] for row, share in rows)
+        expected = program.sums("cost", schema.class_names, terms)
         amount = program.define(cost_column, Input(Column(cost_column)))
         cost = choice.pick(expected) * amount
     variables = program.needed_by(prediction, cost, *shares)

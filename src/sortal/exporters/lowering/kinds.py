@@ -3,22 +3,15 @@
 from collections.abc import Callable, Iterator
 from typing import Any, Generic, TypeVar
 
-from sortal.errors import SortalError
 from sortal.exporters.expressions import Expr
 from sortal.exporters.lowering.rows import Row
 from sortal.exporters.lowering.shares import Choice
 from sortal.exporters.program import Program
+from sortal.exporters.refusals import refusal
 
 _Given = TypeVar("_Given")
 _Result = TypeVar("_Result")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
-
-_REASONS = {
-    "bayes_net": "a Bayesian network, which sums over the states of each gap",
-    "exemplars": "a nearest-neighbour model, which searches its training rows",
-    "nearest_rule": "a nearest-rule model, which searches its rules by distance",
-    "propagated": "a model of propagated labels, which searches its training rows",
-}
 
 
 class Lowerings(Generic[_Given, _Result]):
@@ -41,12 +34,7 @@ class Lowerings(Generic[_Given, _Result]):
     def __call__(self, part: object, program: Program, given: _Given) -> _Result:
         owner = next(kind for kind in type(part).__mro__ if self._method in vars(kind))
         if owner not in self._functions:
-            tag = getattr(part, "tag", None)
-            what = f"a part of the kind '{tag}'" if tag else "another library's classifier"
-            raise SortalError(
-                f"Neither SQL nor Python can be written for {_REASONS.get(tag or '', what)}. "
-                "Use sortal predict, or train a tree, rules, naive Bayes or a linear model."
-            )
+            raise refusal("Neither SQL nor Python can be written", part)
         return self._functions[owner](part, program, given)
 
 

@@ -46,9 +46,8 @@ class Levels:
         table = {self.keys[code]: number for code, number in numbers.items() if code in self.keys}
         absent = table.pop(None, gap if self.has_gaps else rest)
         found = lookup(self.value, table, rest)
-        return found if absent is rest or absent == rest else self._unless_absent(found, absent)
-
-    def _unless_absent(self, found: Expr, absent: float) -> Expr:
+        if absent is rest or absent == rest:  # both may be NaN
+            return found
         return case([(IsGap(self.value, of_level=True), float(absent))], found)
 
     def hiding(self, codes: Iterable[int]) -> "Levels":
@@ -73,10 +72,8 @@ class Row(list[Expr | Levels]):
         if isinstance(value, Levels):
             known, gap = value.among(condition.levels or ()), value.gap
         else:
-            gap = is_gap(value)
-            known = (
-                FALSE if condition.levels == () else within(value, condition.low, condition.high)
-            )
+            only_gaps, gap = condition.levels == (), is_gap(value)
+            known = FALSE if only_gaps else within(value, condition.low, condition.high)
         return known | gap if condition.gap else known
 
     def meets_all(self, conditions: Iterable[Condition]) -> Expr:

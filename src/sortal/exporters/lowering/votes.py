@@ -1,7 +1,5 @@
 """Models that combine the probabilities of several others."""
 
-from collections.abc import Iterator
-
 from sortal.exporters.expressions import Expr, case, function, times
 from sortal.exporters.lowering.kinds import decision, probabilities
 from sortal.exporters.lowering.rows import Row
@@ -16,28 +14,22 @@ from sortal.models.vote import Vote
 def _vote(model: Vote, program: Program, row: Row) -> list[Expr]:
     names = model.schema.class_names
 
-    def ballots() -> Iterator[list[Expr]]:
-        for index, (member, weight) in enumerate(
-            zip(model.members, model.member_weights, strict=True)
-        ):
-            with program.member(f"m{index + 1}"):
-                shares = probabilities(member, program, row)
-                if model.by == "probability":
-                    ballot = [times(weight, share) for share in shares]
-                else:
-                    shares = program.each("p", names, shares)
-                    by_class = model.by == "class"
-                    choice = (
-                        decision(member, program, shares) if by_class else greatest(program, shares)
-                    )
-                    answer = choice.code(program)
-                    ballot = [
-                        case([(answer.equals(code), weight if by_class else weight * share)], 0.0)
-                        for code, share in enumerate(shares)
-                    ]
-            yield ballot
+    def ballot(index: int) -> list[Expr]:
+        member, weight = model.members[index], model.member_weights[index]
+        with program.member(f"m{index + 1}"):
+            shares = probabilities(member, program, row)
+            if model.by == "probability":
+                return [times(weight, share) for share in shares]
+            shares = program.each("p", names, shares)
+            if model.by == "class":
+                choice, votes = decision(member, program, shares), [weight] * len(shares)
+            else:
+                choice, votes = greatest(program, shares), [weight * share for share in shares]
+            answer = choice.code(program)
+        return [case([(answer.equals(code), vote)], 0.0) for code, vote in enumerate(votes)]
 
-    return normalised(program, names, program.sums("votes", names, ballots()))
+    ballots = map(ballot, range(len(model.members)))
+    return normalised(program, names, program.sums("votes", names, ballots))
 
 
 @probabilities.of(Product)

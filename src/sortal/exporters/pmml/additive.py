@@ -12,11 +12,20 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.data.schema import GAP, Schema
-from sortal.display import exact, quoted
-from sortal.errors import SortalError
+from sortal.display import exact
 from sortal.exporters.pmml.fields import Feature, Features, Scope
 from sortal.exporters.pmml.frames import regression, times
-from sortal.exporters.pmml.markup import Expression, call, element, expression, if_known, over, when
+from sortal.exporters.pmml.markup import (
+    CANNOT,
+    Expression,
+    call,
+    element,
+    expression,
+    if_known,
+    over,
+    when,
+)
+from sortal.exporters.refusals import refusal
 from sortal.models.additive import (
     FARTHEST,
     Additive,
@@ -95,7 +104,7 @@ def _term_predictors(
         case WordLikelihoods() | WordPresences():
             features(int(term.columns[0]))  # refuses free text, and names its column
         case _:
-            raise SortalError(f"PMML cannot express the term {quoted(term.tag)}.")
+            raise refusal(CANNOT, term)
 
 
 def _levels(

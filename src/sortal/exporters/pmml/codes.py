@@ -1,6 +1,5 @@
 """Decoding two-class members' answers, as `models.code` does."""
 
-import math
 from collections.abc import Sequence
 from xml.etree.ElementTree import Element
 
@@ -11,6 +10,7 @@ from sortal.exporters.pmml.fields import Scope
 from sortal.exporters.pmml.frames import normalised
 from sortal.exporters.pmml.markup import Expression, call, first_of, over, when
 from sortal.models.code import LEAST_CHANCE, PAIRS, REST, Code
+from sortal.models.model import LEAD
 
 Sides = dict[int, list[tuple[int, int]]]
 """For each class that had weight: the members that were trained on it, each with its side."""
@@ -32,7 +32,7 @@ def decoded(model: Code, chances: Sequence[Sequence[str]], scope: Scope) -> Elem
         for label, name in enumerate(model.schema.class_names)
     ]
     # A winner that leads already gains too little to see, but scaling to 1 cannot then undo it.
-    lift = when(call("equal", likeliest(fields, scope), winner), 1 + 1e-14, 1 + 1e-9)
+    lift = when(call("equal", likeliest(fields, scope), winner), 1 + 1e-14, LEAD)
     lead = scope.define("winner's estimate", call("*", over("max", fields), lift))
     led = (when(call("equal", winner, label), lead, own) for label, own in enumerate(fields))
     return normalised(model.schema, "simplemax", "weight", led, scope)
@@ -68,8 +68,7 @@ def _estimates(
     model: Code, sides: Sides, chances: Sequence[Sequence[str]]
 ) -> dict[int, Expression]:
     """Probabilities on any scale or, for a code of many members, their logarithms."""
-    sizes = (model.code > 0).sum(axis=0) * (model.code < 0).sum(axis=0)
-    n_pairs, estimates = math.comb(len(sides), 2), dict[int, Expression]()
+    estimates: dict[int, Expression] = {}
     for label, own in sides.items():
         if len(chances) > 1 and model.scheme == REST:
             own = [(member, side) for member, side in own if not side]
@@ -82,5 +81,5 @@ def _estimates(
         else:
             logs = over("sum", (call("ln", chance) for chance in floored))
             left_out = (len(chances) - len(own)) * np.log(2)
-            estimates[label] = call("/", call("-", logs, left_out), sizes.sum() / n_pairs)
+            estimates[label] = call("/", call("-", logs, left_out), model.mean_distance)
     return estimates

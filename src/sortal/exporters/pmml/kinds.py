@@ -21,23 +21,20 @@ from sortal.exporters.pmml.frames import (
     segmented,
 )
 from sortal.exporters.pmml.leaves import Leaves
-from sortal.exporters.pmml.markup import element
+from sortal.exporters.pmml.markup import CANNOT, element
 from sortal.exporters.pmml.splits import Split, splits_of
 from sortal.exporters.pmml.steps import core_features, inner_features
+from sortal.exporters.refusals import refusal
 from sortal.models.additive import Additive
-from sortal.models.bayes_net import BayesNet
 from sortal.models.calibrated import Calibrated
 from sortal.models.card import Card
 from sortal.models.code import Code
-from sortal.models.exemplars import Exemplars
 from sortal.models.few_labels import Mixture, Product, Rescaled
 from sortal.models.kernel_machine import KernelMachine
 from sortal.models.layers import Layers
 from sortal.models.model import Model, Wrapper
-from sortal.models.nearest_rule import NearestRule
 from sortal.models.pn_rules import PNRules
 from sortal.models.prepared import Prepared
-from sortal.models.propagated import Propagated
 from sortal.models.resampled import Resampled
 from sortal.models.rules import RuleSet
 from sortal.models.tree import Tree
@@ -88,10 +85,9 @@ def _classifier(model: Model, features: Features, document: Document) -> Element
 
     def after(members: Sequence[Model], last: Callable[[list[list[str]]], Element]) -> Element:
         models, fields = [], []
-        for at, member in enumerate(members):
-            made, own = _member(
-                member, features, scope, f" by member {at + 1}" * (len(members) > 1)
-            )
+        for number, member in enumerate(members, 1):
+            of = f" by member {number}" if len(members) > 1 else ""
+            made, own = _member(member, features, scope, of)
             models += made
             fields.append(own)
         return chained(*models, last(fields))
@@ -172,15 +168,12 @@ def _vote(model: Vote, features: Features, document: Document) -> Element:
 
 
 def _refusal(model: Model) -> SortalError:
-    covered = "PMML export covers trees, rule sets, naive Bayes, linear models and votes of these"
     if isinstance(model, KernelMachine):
-        kind = "an SVM, unless it is linear and has two classes. Export it to Python"
-    elif isinstance(model, Layers):
-        kind = "a neural network. Export it to Python, or learn a tree from it with trepan"
-    elif isinstance(model, BayesNet):
-        kind = "a Bayesian network, which sums over a row's gaps. Use naive_bayes"
-    elif isinstance(model, Exemplars | NearestRule | Propagated):
-        kind = "a model that searches for the nearest rows or rules. Use another learner"
-    else:
-        kind = "this kind of model. Use another learner"
-    return SortalError(f"{covered}, but not {kind}.")
+        return SortalError(
+            f"{CANNOT} for an SVM, unless it is linear and has two classes. Export to Python."
+        )
+    if isinstance(model, Layers):
+        return SortalError(
+            f"{CANNOT} for a neural network. Export to Python, or learn a tree from it with trepan."
+        )
+    return refusal(CANNOT, model)

@@ -10,6 +10,7 @@ from sortal.display import exact
 
 Expression: TypeAlias = Element | str | float
 
+CANNOT = "PMML cannot be written"
 UNWRITABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 """What XML 1.0 cannot hold, even as a character reference."""
 # A parser would change the first, and the rest could steer a terminal.

@@ -12,6 +12,7 @@ from sortal.errors import SortalError
 from sortal.exporters.pmml.conditions import indicator
 from sortal.exporters.pmml.fields import Document, Feature, Features, among, seen_levels
 from sortal.exporters.pmml.markup import (
+    CANNOT,
     binned,
     call,
     element,
@@ -21,6 +22,7 @@ from sortal.exporters.pmml.markup import (
     text,
     when,
 )
+from sortal.exporters.refusals import refusal
 from sortal.models.model import Model
 from sortal.models.prepared import Prepared, Step
 from sortal.prepare.binning import Bins
@@ -76,7 +78,7 @@ def _output(step: Step, features: Features, document: Document, index: int) -> F
             return _scaled(step, features(index), document, index)
         case Clip():
             return _clipped(step, features(index), document, index)
-    raise SortalError(f"PMML cannot express the preparation step {quoted(step.tag)}.")
+    raise refusal(CANNOT, step)
 
 
 def _seen(step: Step, feature: Feature, index: int) -> list[int]:

@@ -33,15 +33,13 @@ from sortal.exporters.printing import (
     TIGHTEST,
     WIDTH,
     Printer,
-    aliases,
     date_in,
-    has_whole_levels,
     indented,
     is_tall,
-    truth_levels,
 )
 from sortal.exporters.program import Names, name_of
 from sortal.exporters.python import runtime
+from sortal.exporters.spellings import aliases, has_whole_levels, truth_levels
 
 _FUNCTIONS = {
     "exp": "math.exp",

@@ -1,25 +1,14 @@
-"""The exported file, and running it."""
+"""The exported file."""
 
 import builtins
-import json
 import keyword
-import platform
-import subprocess
-import sys
-import tempfile
 from itertools import groupby
-from pathlib import Path
-
-import numpy as np
 
 from sortal import __version__
-from sortal.data.schema import Schema
-from sortal.errors import SortalError
 from sortal.exporters.printing import indented
 from sortal.exporters.program import Lowered, Names
 from sortal.exporters.python import runtime
 from sortal.exporters.python.printer import PythonPrinter, literal
-from sortal.exporters.verification import Answers, Columns
 
 _HEAD = f'''"""A classifier, written by Sortal {__version__}. It needs no package.
 
@@ -53,14 +42,6 @@ _RESERVED = (
     *dir(runtime),
     *("row", "predict", "predict_proba", "expected_cost", "classes", "columns", "annotations"),
 )
-_DRIVER = """
-import json, runpy, sys
-model = runpy.run_path(sys.argv[1])
-columns = json.load(sys.stdin)
-rows = (dict(zip(columns, values)) for values in zip(*columns.values()))
-answers = [(model["predict"](row), list(model["predict_proba"](row).values())) for row in rows]
-json.dump(answers, sys.stdout)
-"""
 
 
 def write(lowered: Lowered) -> str:
@@ -90,20 +71,3 @@ def write(lowered: Lowered) -> str:
         *printer.tables,
     ]
     return "\n\n\n".join(blocks) + "\n"
-
-
-def score(text: str, schema: Schema, columns: Columns) -> Answers:
-    """In a new interpreter, which sees no installed package."""
-    with tempfile.TemporaryDirectory(prefix="sortal-") as folder:
-        (path := Path(folder, "model.py")).write_text(text, encoding="utf-8")
-        command = [sys.executable, "-I", "-S", "-c", _DRIVER, str(path)]
-        rows = json.dumps(columns, default=str)
-        done = subprocess.run(command, input=rows, capture_output=True, text=True, check=False)
-    if done.returncode:
-        reason = done.stderr.strip().rpartition("\n")[2] or f"exit status {done.returncode}"
-        raise SortalError(f"Python could not run the export: {reason}")
-    answers = json.loads(done.stdout)
-    names = dict(zip(schema.classes, schema.class_names, strict=True))
-    shares = np.array([each for _, each in answers], dtype=np.float64).reshape(-1, len(names))
-    engine = f"Python {platform.python_version()}"
-    return Answers([names.get(label) for label, _ in answers], shares, engine)

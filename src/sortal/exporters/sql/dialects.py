@@ -12,7 +12,8 @@ from sqlglot import exp
 from sortal.data.schema import Column
 from sortal.display import listing, printable, quoted
 from sortal.errors import SortalError, notice, suggestion
-from sortal.exporters.printing import aliases, has_whole_levels, indented, truth_levels
+from sortal.exporters.printing import indented
+from sortal.exporters.spellings import aliases, has_whole_levels, truth_levels
 
 _MOST_ARGUMENTS = 100
 _WORDS = "true", "false"
@@ -95,7 +96,7 @@ class Dialect(ABC):
         if character == "\0" or "\ud800" <= character <= "\udfff":
             raise SortalError(
                 f"SQL cannot hold the character {printable(character)} in {quoted(text)}. "
-                "Remove it from the data and train again, or export to python."
+                "Remove it from the data and train again, or export to Python."
             )
 
     def identifier(self, name: str) -> str:
@@ -117,7 +118,7 @@ class Dialect(ABC):
             if len(names := alike.get(self.folded(name), [])) > 1:
                 raise SortalError(
                     f"{self.title} cannot tell the names {listing(names)} apart. "
-                    "Rename one and train again, or export to python."
+                    "Rename one and train again, or export to Python."
                 )
 
     def check_results(self, names: list[str]) -> None:  # noqa: B027

@@ -7,10 +7,9 @@ from datetime import datetime
 from typing import Any
 
 import duckdb
-import numpy as np
 import pandas as pd
 
-from sortal.data.schema import Kind, Schema
+from sortal.data.schema import Kind
 from sortal.display import printable
 from sortal.errors import SortalError
 from sortal.exporters.program import Lowered, Names
@@ -40,13 +39,7 @@ def score(lowered: Lowered, dialect: Dialect, columns: Columns, connection: str 
     else:
         assert connection is not None
         version, rows = _on_postgresql(creation, values, query, connection)
-    return answers_of(schema, [row[1:] for row in sorted(rows)], f"{dialect.title} {version}")
-
-
-def answers_of(schema: Schema, rows: _Rows, engine: str) -> Answers:
-    names = dict(zip(schema.classes, schema.class_names, strict=True))
-    shares = np.array([row[1 : len(names) + 1] for row in rows], dtype=np.float64)
-    return Answers([names.get(row[0]) for row in rows], shares.reshape(-1, len(names)), engine)
+    return Answers.of(schema, [row[1:] for row in sorted(rows)], f"{dialect.title} {version}")
 
 
 def _on_sqlite(creation: str, values: list[Sequence[Any]], query: str) -> tuple[str, _Rows]:

@@ -29,7 +29,7 @@ _HEAD = """\
 def write(lowered: Lowered, dialect: Dialect, table: str, keep: Sequence[str] = ()) -> str:
     for variable in lowered.variables:
         if isinstance(variable.value, Call):
-            raise SortalError(f"SQL cannot {variable.value.purpose}. Export to python instead.")
+            raise SortalError(f"SQL cannot {variable.value.purpose}. Export to Python instead.")
     answers: dict[str, Expr] = {"prediction": lowered.prediction}
     pairs = zip(lowered.schema.class_names, lowered.probabilities, strict=True)
     answers |= {f"p_{name}": share for name, share in pairs}
@@ -83,15 +83,14 @@ def _require_room(stages: Stages, n_results: int, dialect: Dialect) -> None:
         return
     raise SortalError(
         f"This model is too large for {dialect.title}: it needs {need}. "
-        "Train a smaller one, or export to python."
+        "Train a smaller one, or export to Python."
     )
 
 
 def _table_parts(table: str) -> list[str]:
     """Dots part a schema from its table, except within double quotes."""
-    return [plain or inner.replace('""', '"') for inner, plain in _TABLE_PART.findall(table)] or [
-        ""
-    ]
+    parts = [plain or inner.replace('""', '"') for inner, plain in _TABLE_PART.findall(table)]
+    return parts or [""]
 
 
 def _name(variable: Variable, free: Names) -> str:
