@@ -18,6 +18,9 @@ from tests.explanations.rebuilding import assert_explained
 
 CASES = sorted(p.name.split(".")[0] for p in Path(__file__).parent.glob("cases/*.train.csv"))
 
+# The checks fit to random labels, on which a full tree asks its source about 100,000 rows.
+SMALLER = {"trepan": "trepan(n_queries=200, max_splits=4)"}
+
 pytestmark = pytest.mark.filterwarnings("ignore::sortal.errors.SortalWarning")
 
 
@@ -62,7 +65,7 @@ def assert_valid(classifier, X):
 
 @pytest.mark.slow
 def test_scikit_learn_checks(name):
-    learner, ran = sortal.learner(name), 0
+    learner, ran = sortal.learner(SMALLER.get(name, name)), 0
     for estimator, check in estimator_checks_generator(learner):
         title = getattr(check, "func", check).__name__
         excused = learner.capabilities.breaks_weight_rule and "weight_equivalence" in title

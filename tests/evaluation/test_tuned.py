@@ -107,3 +107,44 @@ def test_a_file_that_chooses_no_candidate_is_invalid(noisy):
     model = sortal.learner(DEPTHS).fit(*noisy).model_
     with pytest.raises(InvalidModelError, match="chosen candidate"):
         replace(model, chosen=3).check()
+
+
+def _rare_pocket():
+    """Only a second split finds the pocket, and it is too impure to change the likeliest class."""
+    X = np.repeat([[0, 0], [0, 1], [1, 0]], 100, axis=0)
+    return X, ["good"] * 170 + ["bad"] * 130
+
+
+POCKET = "cart(prune=False), max_depth=[1, 2]"
+
+
+@pytest.mark.parametrize(
+    "spec",
+    [
+        f"tuned({POCKET}, costs={{(bad, good): 10}})",
+        "tuned(cost_sensitive(cart(prune=False), costs={(bad, good): 10}), max_depth=[1, 2])",
+    ],
+)
+def test_with_costs_it_chooses_the_cheapest(spec, tmp_path):
+    X, y = _rare_pocket()
+    assert sortal.learner(f"tuned({POCKET})").fit(X, y).best_params_ == {"max_depth": 1}
+    sortal.save(sortal.learner(spec).fit(X, y), tmp_path / "model.sortal")
+    clf = sortal.load(tmp_path / "model.sortal")
+    assert clf.best_params_ == {"max_depth": 2}
+    assert clf.best_score_ == pytest.approx(70 / 300)  # the pocket's good rows are turned away
+    assert clf.predict([[0, 0], [0, 1]]).tolist() == ["good", "bad"]
+
+
+def test_a_list_of_costs_is_tried_in_the_inner_learner():
+    costs = "[None, {(bad, good): 10}]"
+    spec = f"tuned(cost_sensitive(cart(prune=False)), costs={costs}, scoring=recall)"
+    assert sortal.learner(spec).fit(*_rare_pocket()).best_params_ == {
+        "costs": {("bad", "good"): 10}
+    }
+
+
+def test_it_is_told_the_costs_of_a_comparison():
+    costs, spec = {("bad", "good"): 10}, f"tuned({POCKET})"
+    found = sortal.compare(*_rare_pocket(), [spec, "cart(prune=False)"], costs=costs, folds=3)
+    scores = found.results.set_index("learner")["score"]
+    assert scores[spec] == pytest.approx(scores["cart(prune=False)"]) == pytest.approx(70 / 300)

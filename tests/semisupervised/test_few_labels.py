@@ -173,6 +173,9 @@ def test_self_training_labels_nothing_that_it_is_unsure_of():
         "clean(em, edit_labels=True, drop_duplicates=True, impute=mean)",
         "select(self_training)",
         "discretize(clean(label_propagation))",
+        "voting([naive_bayes, em])",
+        "calibrated(em)",
+        "cost_sensitive(em, costs=balanced)",
     ],
 )
 @pytest.mark.filterwarnings("error::sortal.errors.SortalWarning")
@@ -181,3 +184,37 @@ def test_wrappers_pass_unlabelled_rows_on(spec):
     clf = sortal.learner(spec).fit(X, first_of_each(y, 10))
     assert "20 labelled rows and 280 unlabelled rows" in sortal.describe(clf)
     assert clf.score(X, y) > 0.95
+
+
+def test_each_bag_has_a_sample_of_the_labels_and_all_unlabelled_rows():
+    X, y = blobs()
+    clf = sortal.learner("bagging(em, n_estimators=8)")
+    assert "member" in sortal.trace(clf, X, first_of_each(y, 1))
+    for member in clf.estimators_:
+        assert "2 labelled rows and 298 unlabelled rows" in sortal.describe(member)
+
+
+@pytest.mark.parametrize(
+    "spec",
+    ["bagging({}, n_estimators=3)", "voting([em, {}])", "cost_sensitive({}, costs=balanced)"],
+)
+@pytest.mark.parametrize("inner", ["pu", "pu(positive=top)"])
+def test_wrappers_learn_from_positives_alone(spec, inner):
+    X, y = mixed_rows()
+    clf = sortal.learner(spec.format(inner))
+    clf.fit(X, y.where(y == "top") if inner == "pu" else y)
+    assert clf.classes_.tolist() == ["not top", "top"]
+    assert_valid(clf, X)
+
+
+def test_positives_alone_cannot_be_calibrated():
+    X, y = mixed_rows()
+    with pytest.warns(sortal.SortalWarning, match="needs labels of two classes"):
+        sortal.learner("calibrated(pu)").fit(X, y.where(y == "top"))
+
+
+@pytest.mark.parametrize("spec", ["adaboost(em)", "cost_sensitive(em, method=reweight)"])
+def test_wrappers_that_weight_rows_by_their_labels_set_the_others_aside(spec):
+    X, y = blobs()
+    with pytest.warns(sortal.SortalWarning, match="Set aside 280 rows"):
+        sortal.learner(spec).fit(X, first_of_each(y, 10))

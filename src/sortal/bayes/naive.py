@@ -16,8 +16,9 @@ from sortal.data.schema import LEVELLED, Kind
 from sortal.data.source import Source
 from sortal.data.table import Table
 from sortal.errors import SortalError
-from sortal.models.additive import LevelLikelihoods, Term, WordLikelihoods, WordPresences
+from sortal.models.additive import Term
 from sortal.models.decision import Decision
+from sortal.models.likelihoods import LevelLikelihoods, WordLikelihoods, WordPresences
 from sortal.models.model import Model
 from sortal.models.prepared import prepared
 from sortal.models.tally import NaiveBayes, Summary, Tally

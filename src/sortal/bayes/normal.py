@@ -9,7 +9,7 @@ import numpy as np
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
 from sortal.jit import kernel
-from sortal.models.additive import NormalDensities
+from sortal.models.likelihoods import NormalDensities
 from sortal.models.tally import FEW_VALUES, Summary
 from sortal.prepare.statistics import Moments, distinct_counts, moments
 

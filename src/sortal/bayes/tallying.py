@@ -13,7 +13,7 @@ from sortal.bayes.histograms import histograms_of, joined_histograms
 from sortal.bayes.normal import joined_summaries, summary_of
 from sortal.data.schema import LEVELLED, Kind, Schema
 from sortal.data.table import Table
-from sortal.models.additive import word_block
+from sortal.models.likelihoods import word_block
 from sortal.models.tally import Histogram, Summary, Tally
 
 _NUMBERS = Kind.NUMERIC, Kind.DATE

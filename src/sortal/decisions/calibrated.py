@@ -8,27 +8,25 @@ import numpy as np
 from sklearn.isotonic import IsotonicRegression
 
 from sortal.arrays import Floats, Ints
-from sortal.base import Capabilities, Learner
+from sortal.base import Learner
 from sortal.calibration import platt
-from sortal.data.schema import Kind
 from sortal.data.table import Table
-from sortal.ensembles.members import inner_learner
-from sortal.folds.inner import held_out_weights
+from sortal.errors import notice
 from sortal.models.calibrated import Calibrated, IsotonicCurve, SigmoidCurve, log_odds
 from sortal.models.decision import decision_of
 from sortal.models.model import Model
-from sortal.parallel import checkpoint, map_jobs
-from sortal.parameters import CLASSIFIER, JOBS, NONE, SEED, one_of, whole
-from sortal.tracing import tracing
+from sortal.parallel import map_jobs
+from sortal.parameters import CLASSIFIER, JOBS, NONE, SEED, one_of
+from sortal.wrapping import N_FOLDS, MetaLearner, learn_quietly, scoring_folds
 
 _FLOORS = (1.0, 0.1, 0.01, 1e-3, 1e-6, 1e-12)
 """From nearly the probability itself, which suits a tree's 0 and 1, to its plain log odds."""
 
 
-class CalibratedClassifier(Learner):
+class CalibratedClassifier(MetaLearner):
     """Maps another learner's probabilities to the shares that were seen on held-out rows.
 
-    Cross-validation scores each training row by a model that did not see it. A rising curve for
+    Cross-validation scores each labelled row by a model that did not see it. A rising curve for
     each class is fitted to those scores, and applied to the model of all rows. With more than two
     classes the results are scaled to sum to 1. Gaps are left to the inner learner.
 
@@ -65,11 +63,10 @@ class CalibratedClassifier(Learner):
     True
     """
 
-    capabilities = Capabilities(kinds=frozenset(Kind))
     _allowed = {
         "estimator": CLASSIFIER | NONE,
         "method": one_of("sigmoid", "platt", "isotonic"),
-        "n_folds": whole(2, 1000),
+        "n_folds": N_FOLDS,
         "random_state": SEED,
         "n_jobs": JOBS,
     }
@@ -89,12 +86,16 @@ class CalibratedClassifier(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _core_learner(self) -> Learner:
+        return self._inner()._core_learner()
+
     def _learn(self, table: Table) -> Model:
-        inner, present = inner_learner(self.estimator), table.class_weights() > 0
+        inner, present = self._inner(), table.class_weights() > 0
         model = inner.learn(table)
-        dealt = held_out_weights(table, self.n_folds, self.random_state)
-        folds = [held for held in dealt if held.any() and (held < table.weights).any()]
+        folds = scoring_folds(table, table, self.n_folds, self.random_state)
         if not folds or present.sum() < 2:
+            if (table.labels < 0).any():
+                notice("calibrated needs labels of two classes, so it has changed nothing.")
             return model
         parts = map_jobs(partial(_held_out, inner, table), folds, self.n_jobs)
         scores, labels, weights = map(np.concatenate, zip(*parts, strict=True))
@@ -108,16 +109,14 @@ class CalibratedClassifier(Learner):
         if (decision := decision_of(model)) is None:
             return Calibrated(table.schema, model, curves)
         # The inner costs are to weigh the calibrated probabilities.
-        calibrated = Calibrated(
-            table.schema, decision.inner if decision is model else model, curves
+        scorer = decision.inner if decision is model else model
+        return replace(
+            decision, schema=table.schema, inner=Calibrated(table.schema, scorer, curves)
         )
-        return replace(decision, schema=table.schema, inner=calibrated)
 
 
 def _held_out(inner: Learner, table: Table, held: Floats) -> tuple[Floats, Ints, Floats]:
-    checkpoint()
-    with tracing(None):
-        model = inner.learn(table.reweighted(table.weights - held))
+    model = learn_quietly(inner, table.reweighted(table.weights - held))
     rows = np.flatnonzero(held)
     return model.predict_proba(table.take(rows)), table.labels[rows], held[rows]
 

@@ -5,21 +5,19 @@ from typing import Any
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.base import Capabilities, Learner
-from sortal.data.schema import Kind
+from sortal.base import Learner
 from sortal.data.table import Table
-from sortal.decisions.costs import COSTS, training_costs
-from sortal.ensembles.members import inner_learner
 from sortal.models.decision import Decision
 from sortal.models.model import Model
 from sortal.models.resampled import Resampled
 from sortal.parameters import CLASSIFIER, NONE, one_of
+from sortal.wrapping import COSTS, MetaLearner, training_costs
 
 _LEAST_STAKE = 1e-6
 """Of the greatest. A class whose mistakes are free keeps its rows, and so its probability."""
 
 
-class CostSensitiveClassifier(Learner):
+class CostSensitiveClassifier(MetaLearner):
     """Answers with the class of least expected cost, and can train on rows weighted by cost.
 
     Moving the threshold leaves the model as it was, and suits a learner with good probabilities.
@@ -36,7 +34,7 @@ class CostSensitiveClassifier(Learner):
         `compare` or `train`; with none, this is the inner learner.
     method : {"threshold", "reweight"}, default="threshold"
         With "reweight", a class's rows are weighted by the sum of what its mistakes cost beyond
-        its cheapest answer. The total weight stays the same.
+        its cheapest answer. The total weight stays the same, and unlabelled rows are set aside.
 
     Notes
     -----
@@ -54,7 +52,6 @@ class CostSensitiveClassifier(Learner):
     ('bad', [[0.2, 0.8]])
     """
 
-    capabilities = Capabilities(kinds=frozenset(Kind))
     _allowed = {
         "estimator": CLASSIFIER | NONE,
         "costs": COSTS,
@@ -68,8 +65,12 @@ class CostSensitiveClassifier(Learner):
         self.costs = costs
         self.method = method
 
+    def _core_learner(self) -> Learner:
+        """An unlabelled row has no class to be reweighted by."""
+        return self if self.method == "reweight" else self._inner()._core_learner()
+
     def _learn(self, table: Table) -> Model:
-        inner, costs = inner_learner(self.estimator), training_costs(table, self.costs)
+        inner, costs = self._inner(), training_costs(table, self.costs)
         if not self.costs:
             return inner.learn(table)
         model = (

@@ -5,23 +5,21 @@ from typing import Any
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.base import Capabilities, Learner
-from sortal.data.schema import Kind
+from sortal.base import Learner
 from sortal.data.table import Table
-from sortal.decisions.costs import COSTS, training_costs
 from sortal.display import aligned, amount, printable
 from sortal.ensembles.bags import Urn, member_seeds, out_of_bag_votes
 from sortal.ensembles.members import BALLOTS, N_MEMBERS, VOTING, fit_members, seeded
-from sortal.foreign import as_learner
 from sortal.models.decision import Decision, Relabelled
 from sortal.models.model import Model, best_class
 from sortal.models.vote import Vote
 from sortal.parameters import CLASSIFIER, FLAG, JOBS, NONE, SEED, above
 from sortal.rules import C45RulesClassifier
 from sortal.tracing import tracer
+from sortal.wrapping import COSTS, MetaLearner, training_costs
 
 
-class MetaCostClassifier(Learner):
+class MetaCostClassifier(MetaLearner):
     """Labels each training row with its cheapest answer, as bagging finds it, and learns that.
 
     The result is one model of the inner learner's kind, as readable as any other, with the costs
@@ -61,7 +59,6 @@ class MetaCostClassifier(Learner):
     'bad'
     """
 
-    capabilities = Capabilities(kinds=frozenset(Kind))
     _allowed = {
         "estimator": CLASSIFIER | NONE,
         "costs": COSTS,
@@ -94,16 +91,17 @@ class MetaCostClassifier(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _default_inner(self) -> Learner:
+        return C45RulesClassifier()
+
     def _learn(self, table: Table) -> Model:
-        inner = C45RulesClassifier() if self.estimator is None else as_learner(self.estimator)
-        costs = training_costs(table, self.costs)
+        inner, costs = self._inner(), training_costs(table, self.costs)
         relabelled = table.relabelled(best_class(self._votes(table, inner), costs))
         if write := tracer():
             weights = table.class_weights(), relabelled.class_weights()
             sides = zip(table.schema.class_names, *weights, strict=True)
             rows = [[printable(name), amount(old), amount(new)] for name, old, new in sides]
-            for line in aligned([["class", "rows", "after relabelling"], *rows]):
-                write(line)
+            write("\n".join(aligned([["class", "rows", "after relabelling"], *rows])))
         changed = float(np.average(relabelled.labels != table.labels, weights=table.weights))
         model = Relabelled(table.schema, inner.learn(relabelled), min(changed, 1.0))
         return Decision(table.schema, model, costs)

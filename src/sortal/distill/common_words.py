@@ -4,7 +4,7 @@ import numpy as np
 
 from sortal.data.schema import Kind
 from sortal.data.table import Table
-from sortal.models.additive import word_block
+from sortal.models.likelihoods import word_block
 from sortal.prepare.chain import Chain
 from sortal.prepare.selection import Select
 

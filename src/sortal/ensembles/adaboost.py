@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.base import Learner, model_of
+from sortal.base import Learner, core_of
 from sortal.data.table import Table
 from sortal.display import amount, counted
 from sortal.ensembles.bags import member_seeds
@@ -114,20 +114,16 @@ class AdaBoostClassifier(Ensemble):
     @property
     def estimator_weights_(self) -> Floats:
         """Each member's weight in the vote."""
-        vote: Any = model_of(self).core
-        return np.array(vote.member_weights)
+        return np.array(core_of(self, Vote).member_weights)
 
     @property
     def estimator_errors_(self) -> Floats:
         """Each member's error on the training rows, as they were weighted for it."""
-        vote: Any = model_of(self).core
-        return np.array(vote.errors)
+        return np.array(core_of(self, Vote).errors)
 
     def _combine(self, table: Table, inner: Learner) -> Vote:
-        seeds, algorithm = (
-            member_seeds(self.random_state, self.n_estimators),
-            self.algorithm.lower(),
-        )
+        seeds = member_seeds(self.random_state, self.n_estimators)
+        algorithm = self.algorithm.lower()
         run = self._boost(table, inner, seeds, samme=algorithm == "samme")
         has_many = np.count_nonzero(table.class_weights()) > 2
         is_open = algorithm == "auto" and has_many and run.discarded
@@ -158,8 +154,7 @@ class AdaBoostClassifier(Ensemble):
             )
         if write := tracer():
             outcome = "boosting starts again with SAMME" if is_better else "M1's members stand"
-            for line in ["", f"{reason}, so {outcome}.", *[""] * bool(is_better)]:
-                write(line)
+            write(f"\n{reason}, so {outcome}." + "\n" * bool(is_better))
         return bool(is_better)
 
     def _boost(self, table: Table, inner: Learner, seeds: list[int], *, samme: bool) -> _Run:

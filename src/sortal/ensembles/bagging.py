@@ -74,6 +74,7 @@ class BaggingClassifier(Ensemble):
     - The default trees are unpruned, where Breiman prunes each against the original rows.
     - Weights that are not whole numbers cannot be drawn as cases, so rows are drawn evenly, and
       each keeps its weight.
+    - Only labelled rows are sampled. A member that learns from unlabelled ones gets them all.
 
     Examples
     --------
@@ -127,14 +128,19 @@ class BaggingClassifier(Ensemble):
     def _inner(self) -> Learner:
         return CARTClassifier(prune=False) if self.estimator is None else super()._inner()
 
+    def _core_learner(self) -> Learner:
+        return self._inner()._core_learner()
+
     def _combine(self, table: Table, inner: Learner) -> Model:
-        urn, seeds = Urn(table), member_seeds(self.random_state, self.n_estimators)
+        unlabelled = table.weights * (table.labels < 0)
+        urn = Urn(table.reweighted(table.weights - unlabelled))
+        seeds = member_seeds(self.random_state, self.n_estimators)
         sample = urn.bootstrap if self.bootstrap else urn.subsample
         n_draws, n_columns = sample_size(self.max_samples, urn.n_cases), len(table.schema.columns)
         n_kept = sample_size(self.max_features, n_columns)
 
         def bag(index: int) -> Floats:
-            return sample(seeds[index], n_draws)
+            return sample(seeds[index], n_draws) + unlabelled
 
         def fit(index: int) -> Model:
             chain = Chain(table.reweighted(bag(index)))
@@ -149,8 +155,7 @@ class BaggingClassifier(Ensemble):
         if write := tracer():
             rows = [["member", "rows drawn", "left out", vote.unit[1], "its error on those"]]
             rows += [[str(n + 1), *_working(table, m, bag(n))] for n, m in enumerate(members)]
-            for line in aligned(rows, left=0):
-                write(line)
+            write("\n".join(aligned(rows, left=0)))
         if self.oob_score:
             votes = out_of_bag_votes(table, members, bag, vote.by, self.n_jobs)
             vote = replace(vote, oob_error=out_of_bag_error(table, votes))

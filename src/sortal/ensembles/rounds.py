@@ -12,8 +12,8 @@ from sortal.ensembles.bags import Urn
 from sortal.ensembles.members import seeded
 from sortal.folds.inner import shuffled_rows
 from sortal.models.model import Model
-from sortal.parallel import checkpoint
-from sortal.tracing import tracer, tracing
+from sortal.tracing import tracer
+from sortal.wrapping import learn_quietly
 
 _MOST_ROWS_SHOWN = 20
 _HEAVIEST_SHOWN = 10
@@ -41,7 +41,6 @@ class Rounds:
 
     def play(self, emphasis: Floats, seed: int) -> Round:
         """`emphasis` multiplies each row's own weight, and may be on any scale."""
-        checkpoint()
         table = self._table
         weights = table.weights * emphasis
         shares = weights / weights.sum()
@@ -51,8 +50,7 @@ class Rounds:
         else:
             weights = self._urn.draw(seed, shares)
         rows = self._distinct.reweighted(np.bincount(self._places, weights).astype(np.float64))
-        with tracing(None):
-            member = seeded(self._inner, seed).learn(rows)
+        member = learn_quietly(seeded(self._inner, seed), rows)
         wrong = (member.decide(member.predict_proba(rows)) != rows.labels)[self._places]
         return Round(member, shares, wrong, min(float(shares[wrong].sum()), 1.0))
 

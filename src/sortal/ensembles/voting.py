@@ -7,7 +7,14 @@ from typing import Any, Self
 
 import numpy as np
 
-from sortal.base import Capabilities, Learner, adopt, model_of
+from sortal.base import (
+    Capabilities,
+    Learner,
+    adopt,
+    model_of,
+    takes_positives_alone,
+    takes_unlabelled,
+)
 from sortal.bayes import NaiveBayesClassifier
 from sortal.data.schema import Kind
 from sortal.data.table import Table
@@ -55,8 +62,7 @@ class VotingClassifier(Learner):
 
     It gains most when its members are about as accurate as each other, and err on different rows.
     A tie goes to the first class. Each member prepares its own columns, and treats gaps its own
-    way. The rules are the sum and the majority of Kittler, Hatef, Duin and Matas, "On Combining
-    Classifiers" (1998), with weights added.
+    way.
 
     Parameters
     ----------
@@ -70,6 +76,11 @@ class VotingClassifier(Learner):
         One for each member; by default they are equal.
     n_jobs : int, optional
         Threads; -1 for all cores.
+
+    Notes
+    -----
+    The sum and majority rules of Kittler, Hatef, Duin and Matas, "On Combining Classifiers" (1998).
+    Departure: members may have weights.
 
     Examples
     --------
@@ -131,6 +142,11 @@ class VotingClassifier(Learner):
             return [C45Classifier(), NaiveBayesClassifier(), LogisticClassifier()]
         return [as_learner(_learner_in(entry)) for entry in self.estimators]
 
+    def _core_learner(self) -> Learner:
+        """The member that asks most of the unlabelled rows."""
+        cores = [learner._core_learner() for learner in self._learners()]
+        return max(cores, key=lambda core: (takes_positives_alone(core), takes_unlabelled(core)))
+
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if self.weights is not None and len(self.weights) != (count := len(self._learners())):
@@ -153,8 +169,7 @@ class VotingClassifier(Learner):
         model = with_members_costs(vote)
         if write := tracer():
             names = [name for name, _ in _with_names(self.estimators or learners)]
-            for line in _working(vote, model, names, table):
-                write(line)
+            write("\n".join(_working(vote, model, names, table.training_rows())))
         return model
 
 

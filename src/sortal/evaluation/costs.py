@@ -70,6 +70,7 @@ def told_costs(learner: _AnyLearner, costs: Costs | None) -> _AnyLearner:
     # Imported late, so that `sortal predict` does not wait for learners that it never uses.
     from sortal.decisions import CostSensitiveClassifier, MetaCostClassifier
     from sortal.multiclass.coded import CodedLearner
+    from sortal.tuning import TunedClassifier
 
     nested = {"": learner} | {f"{path}__": v for path, v in learner.get_params().items()}
     # The members of a code have classes of their own, which the costs do not name.
@@ -81,6 +82,9 @@ def told_costs(learner: _AnyLearner, costs: Costs | None) -> _AnyLearner:
         and v.costs is None
         and not path.startswith(recoded)
     ]
+    # Inside another learner that uses the costs, a tuner would count them twice.
+    if isinstance(learner, TunedClassifier) and learner.costs is None:
+        paths.append("costs")
     if not paths:
         return learner
     told: _AnyLearner = clone(learner).set_params(**dict.fromkeys(paths, costs))

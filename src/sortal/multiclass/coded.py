@@ -68,8 +68,7 @@ class CodedLearner(Ensemble):
             )
         model = Code(table.schema, members, code, self._scheme, self.decoding != "probability")
         if write := tracer():
-            for line in _working(model, table):
-                write(line)
+            write("\n".join(_working(model, table)))
         return model
 
     def _side_names(self, schema: Schema, column: Ints) -> tuple[Label, Label]:

@@ -95,12 +95,10 @@ class _Climb:
 
     def _improve(self, row: int, a: float, balance: float) -> bool:
         bits, crowding, b = self._bits[row], self._crowding(row, a), self._b
-        by_rows = (np.cosh(2 * a) - 1) * crowding.sum() - np.sinh(2 * a) * bits * (
-            crowding @ self._bits
-        )
-        by_columns = (np.cosh(2 * b) - 1) * (self._cosh.sum(axis=1) - 1) - np.sinh(2 * b) * bits * (
-            self._sinh @ bits
-        )
+        by_rows = (np.cosh(2 * a) - 1) * crowding.sum()
+        by_rows -= np.sinh(2 * a) * bits * (crowding @ self._bits)
+        by_columns = (np.cosh(2 * b) - 1) * (self._cosh.sum(axis=1) - 1)
+        by_columns -= np.sinh(2 * b) * bits * (self._sinh @ bits)
         # Rounded, so that every machine breaks ties alike.
         scale = crowding.sum() + balance * len(bits)
         changes = np.round((by_rows + balance * by_columns)[:-1] / scale, 9)

@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 
 from sortal.arrays import Ints
-from sortal.base import model_of
+from sortal.base import core_of
 from sortal.data.schema import Schema
 from sortal.ensembles.bags import member_seeds
 from sortal.errors import SortalError
-from sortal.models.code import CODE
+from sortal.models.code import CODE, Code
 from sortal.multiclass.coded import CodedLearner, limit_members
 from sortal.multiclass.design import MAX_SEARCHED_LENGTH, exhaustive_code, searched_code
 from sortal.multiclass.given import given_code, parsed_words
@@ -103,16 +103,14 @@ class ECOCClassifier(CodedLearner):
     @property
     def code_book_(self) -> Ints:
         """Classes by members: 1 and -1 for the two sides, and 0 where a class is left out."""
-        model: Any = model_of(self).core
-        return np.array(model.code)
+        return np.array(core_of(self, Code).code)
 
     def _check_parameters(self) -> None:
         super()._check_parameters()
         if not isinstance(self.code, str):
             parsed_words(self.code)
-        if self.n_estimators is not None and not (
-            isinstance(self.code, str) and self.code == "auto"
-        ):
+        is_auto = isinstance(self.code, str) and self.code == "auto"
+        if self.n_estimators is not None and not is_auto:
             raise SortalError("code sets the number of members, so leave n_estimators out.")
 
     def _codewords(self, schema: Schema, present: Ints) -> Ints:

@@ -21,8 +21,7 @@ class OneVsRestClassifier(CodedLearner):
     """A two-class model for each class, which tells it from all the others.
 
     Probabilities are those that the members give their own classes, scaled to sum to 1. Two
-    classes need only one member. Gaps are left to the inner learner. See Rifkin and Klautau, "In
-    Defense of One-Vs-All Classification" (2004).
+    classes need only one member. Gaps are left to the inner learner.
 
     Parameters
     ----------
@@ -33,6 +32,11 @@ class OneVsRestClassifier(CodedLearner):
         other class, and probabilities break a tie. The two differ only if members decide by costs.
     n_jobs : int, optional
         Threads; -1 for all cores.
+
+    Notes
+    -----
+    Rifkin and Klautau, "In Defense of One-Vs-All Classification" (2004). Departure: members are
+    compared by their probabilities, where the paper's are margins.
 
     Examples
     --------
@@ -59,9 +63,8 @@ class OneVsRestClassifier(CodedLearner):
 class OneVsOneClassifier(CodedLearner):
     """A two-class model for each pair of classes, fitted to the rows of those two.
 
-    Probabilities are coupled by the formula of Price, Knerr, Personnaz and Dreyfus (1995). If that
-    puts another class ahead of the winner, the winner's is raised just above it. Gaps are left to
-    the inner learner. See Friedman, "Another Approach to Polychotomous Classification" (1996).
+    Probabilities are coupled from those of the pairs. If that puts another class ahead of the
+    winner, the winner's is raised just above it. Gaps are left to the inner learner.
 
     Parameters
     ----------
@@ -72,6 +75,11 @@ class OneVsOneClassifier(CodedLearner):
         probabilities in its pairs have the largest sum.
     n_jobs : int, optional
         Threads; -1 for all cores.
+
+    Notes
+    -----
+    Friedman, "Another Approach to Polychotomous Classification" (1996). The coupling is that of
+    Price, Knerr, Personnaz and Dreyfus (1995).
 
     Examples
     --------

@@ -1,7 +1,6 @@
 """A learner behind cleaned rows, and behind the coding that the user chooses."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -11,24 +10,20 @@ from sortal.data.schema import LEVELLED, Kind
 from sortal.data.table import Table
 from sortal.display import counted
 from sortal.distances import merged_duplicates, neighbour_votes
-from sortal.parameters import CLASSIFIER, FLAG, NONE, Allowed, one_of, whole
+from sortal.parameters import CLASSIFIER, FLAG, NONE, one_of, whole
 from sortal.prepare import imputing, scaling
 from sortal.prepare.chain import Chain
 from sortal.prepare.coding import OneHot
 from sortal.prepare.words import WEIGHTINGS, Words
-from sortal.preprocessing.wrapper import Wrapper
+from sortal.preprocessing.preparer import Preparer
 from sortal.tracing import tracer
 
 
-class CleanClassifier(Wrapper):
+class CleanClassifier(Preparer):
     """Cleans the training rows and codes the columns as asked, for another learner.
 
     The options apply in the order below. Rows are dropped only in training; new rows are clipped,
     imputed, scaled and coded by what the training rows gave. Gaps stay unless `impute` is set.
-
-    Label editing is Wilson's (1972), by a distance over mixed columns in which a gap differs from
-    everything. Departures: all cases as near as the last neighbour vote, a tied vote keeps the
-    row, and a class that would lose all its rows keeps them.
 
     Parameters
     ----------
@@ -54,6 +49,14 @@ class CleanClassifier(Wrapper):
     one_hot : bool, default=False
         Replace each nominal and ordinal column by a 0/1 column for each level.
 
+    Notes
+    -----
+    Label editing is Wilson's (1972), by a distance over mixed columns in which a gap differs from
+    everything. Departures:
+
+    - All cases as near as the last neighbour vote, and a tied vote keeps the row.
+    - A class that would lose all its rows keeps them.
+
     Examples
     --------
     >>> import sortal
@@ -62,7 +65,7 @@ class CleanClassifier(Wrapper):
     Dropped 1 row whose neighbours contradict the label.
     """
 
-    _allowed: ClassVar[Mapping[str, Allowed]] = {
+    _allowed = {
         "estimator": CLASSIFIER | NONE,
         "drop_duplicates": FLAG,
         "clip_outliers": FLAG,
@@ -134,8 +137,7 @@ def _edited(table: Table, n_neighbors: int) -> Table:
 
 
 def _agreed(table: Table, n_neighbors: int) -> Bools:
-    has_text = Kind.TEXT in table.schema.kinds
-    points = Words.fit(table, "tfidf").apply(table) if has_text else table
+    points = Words.fit(table, "tfidf").apply(table) if Kind.TEXT in table.schema.kinds else table
     votes = neighbour_votes(points, n_neighbors)
     agreed = votes[np.arange(len(table)), table.labels] >= votes.max(axis=1) * (1 - 1e-9)
     vanishing = np.bincount(table.labels[agreed], minlength=table.n_classes) == 0

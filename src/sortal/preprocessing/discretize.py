@@ -1,20 +1,19 @@
 """A learner behind bins."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 from sortal.base import Learner
 from sortal.data.labels import contrasted
-from sortal.parameters import CLASSIFIER, NONE, Allowed, one_of, whole
+from sortal.parameters import CLASSIFIER, NONE, one_of, whole
 from sortal.prepare import binning
 from sortal.prepare.chain import Chain
-from sortal.preprocessing.wrapper import Wrapper
+from sortal.preprocessing.preparer import Preparer
 from sortal.tracing import tracer
 
 MAX_BINS = 10_000
 
 
-class DiscretizeClassifier(Wrapper):
+class DiscretizeClassifier(Preparer):
     """Cuts numbers and dates into intervals, which another learner takes as levels.
 
     The outer intervals are open, so every value falls in one. Cuts are the roundest numbers that
@@ -26,11 +25,14 @@ class DiscretizeClassifier(Wrapper):
     estimator : classifier, optional
         The inner learner; by default `c45`.
     method : {"mdl", "width", "frequency"}, default="mdl"
-        "mdl" is Fayyad and Irani's (1993): cut where the classes' entropy falls most, for as long
-        as a cut saves more bits than it takes to describe. The others make intervals of equal
-        width, or of equal weight.
+        "mdl" cuts where the classes' entropy falls most, for as long as a cut saves more bits than
+        it takes to describe. The others make intervals of equal width, or of equal weight.
     n_bins : int, default=10
         The most intervals that "width" and "frequency" make.
+
+    Notes
+    -----
+    "mdl" is Fayyad and Irani's rule (1993). Departure: the paper cuts midway between two values.
 
     Examples
     --------
@@ -40,7 +42,7 @@ class DiscretizeClassifier(Wrapper):
     ['a', 'b']
     """
 
-    _allowed: ClassVar[Mapping[str, Allowed]] = {
+    _allowed = {
         "estimator": CLASSIFIER | NONE,
         "method": one_of(*binning.METHODS),
         "n_bins": whole(2, MAX_BINS),

@@ -1,7 +1,6 @@
 """A learner behind a choice of columns."""
 
-from collections.abc import Mapping
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 
@@ -10,17 +9,17 @@ from sortal.base import Learner
 from sortal.data.labels import contrasted
 from sortal.data.schema import Kind
 from sortal.parallel import checkpoint
-from sortal.parameters import CLASSIFIER, NONE, Allowed, above, one_of, whole
+from sortal.parameters import CLASSIFIER, NONE, above, one_of, whole
 from sortal.prepare.chain import Chain
 from sortal.prepare.relevance import MEASURES, Relevance
 from sortal.prepare.selection import Select
-from sortal.preprocessing.wrapper import Wrapper
+from sortal.preprocessing.preparer import Preparer
 from sortal.tracing import tracer
 
 _TOLERANCE = 1e-9
 
 
-class SelectClassifier(Wrapper):
+class SelectClassifier(Preparer):
     """Keeps the columns that tell most about the class, and gives them to another learner.
 
     To be scored, numbers are cut by Fayyad and Irani's rule, a gap is a level of its own, and each
@@ -28,23 +27,27 @@ class SelectClassifier(Wrapper):
     uncut. A tie goes to the earlier column. Columns are judged one at a time, so those that matter
     only together are missed; if none tells anything alone, all are kept, up to `k`.
 
-    Departures: levels with a single case are pooled, so that an identifier scores nothing. CFS
-    searches forward greedily, where Hall searches best-first.
-
     Parameters
     ----------
     estimator : classifier, optional
         The inner learner; by default `c45`.
     method : {"cfs", "gain", "gain_ratio", "chi2"}, default="cfs"
-        "cfs" is Hall's correlation-based selection (2000): a subset that correlates with the class
-        and little within itself, and then each column that correlates more with the class than
-        with any chosen so far. The others rank the columns by information gain, gain ratio or
-        chi-square, and keep those that score above zero.
+        "cfs" is correlation-based selection: a subset that correlates with the class and little
+        within itself, and then each column that correlates more with the class than with any
+        chosen so far. The others rank the columns by information gain, gain ratio or chi-square,
+        and keep those that score above zero.
     k : int, optional
         The most columns to keep.
     max_correlation : float or None, default=0.95
         A ranking drops a column whose symmetrical uncertainty with a better one reaches this. None
         keeps redundant columns.
+
+    Notes
+    -----
+    "cfs" is Hall's (2000). Departures:
+
+    - It searches forward greedily, where Hall searches best-first.
+    - Levels with a single case are pooled, so that an identifier scores nothing.
 
     Examples
     --------
@@ -55,7 +58,7 @@ class SelectClassifier(Wrapper):
     Selected 1 of 2 columns: x1.
     """
 
-    _allowed: ClassVar[Mapping[str, Allowed]] = {
+    _allowed = {
         "estimator": CLASSIFIER | NONE,
         "method": one_of("cfs", *MEASURES),
         "k": whole(1) | NONE,

@@ -6,25 +6,24 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.utils import check_random_state
 
-from sortal.base import Capabilities, Learner
+from sortal.base import Capabilities
 from sortal.data.encoding import training_table
 from sortal.data.schema import Kind
 from sortal.data.table import Table
 from sortal.display import counted
 from sortal.errors import notice
-from sortal.foreign import as_learner
-from sortal.models.decision import Decision
-from sortal.models.model import Model, Wrapper
+from sortal.models.decision import Decision, decision_of
+from sortal.models.model import Model
 from sortal.models.resampled import Resampled
 from sortal.parameters import CLASSIFIER, FLAG, NONE, SEED
 from sortal.sampling.amounts import require_room
 from sortal.sampling.restoring import restored
-from sortal.trees import C45Classifier
+from sortal.wrapping import MetaLearner
 
 ALLOWED = {"estimator": CLASSIFIER | NONE, "correct": FLAG | NONE, "random_state": SEED}
 
 
-class Sampler(Learner):
+class Sampler(MetaLearner):
     """Changes which rows an inner learner is trained on. Rows to predict are never touched."""
 
     capabilities = Capabilities(
@@ -33,7 +32,6 @@ class Sampler(Learner):
     )
     _method: ClassVar[str]
 
-    estimator: Any
     correct: bool | None
     random_state: Any
 
@@ -42,18 +40,15 @@ class Sampler(Learner):
         """The rows to train on. Each has the position of the row that it came from."""
 
     def _learn(self, table: Table) -> Model:
-        learner = C45Classifier() if self.estimator is None else as_learner(self.estimator)
         rows = self._resample(table, check_random_state(self.random_state))
-        inner = learner.learn(rows)
+        inner = self._inner().learn(rows)
         correct = None if self.correct is None else bool(self.correct)
         weights = table.class_weights(), rows.class_weights()
         model = Resampled(
             table.schema, inner.for_costs() if correct else inner, self._method, *weights, correct
         )
-        while isinstance(inner, Wrapper):
-            if isinstance(inner, Decision):  # its costs are meant for the true class shares
-                return Decision(table.schema, model.for_costs(), inner.costs)
-            inner = inner.inner
+        if decision := decision_of(inner):  # its costs are meant for the true class shares
+            return Decision(table.schema, model.for_costs(), decision.costs)
         return model
 
     def fit_resample(self, X: Any, y: Any) -> tuple[Any, Any]:

@@ -25,7 +25,7 @@ from sortal.semisupervised.common import (
     VOCABULARY,
     FewLabelsLearner,
     account,
-    fit_quietly,
+    fit_to_labels,
     log_odds,
     surest,
 )
@@ -157,7 +157,7 @@ class CoTrainingClassifier(FewLabelsLearner):
         else:
             labels, n_rounds = self._by_turns(inner, views, self.threshold)
         members = (
-            prepared(schema, [step], fit_quietly(inner, view.relabelled(own)))
+            prepared(schema, [step], fit_to_labels(inner, view.relabelled(own)))
             for step, view, own in zip(steps, views, labels, strict=True)
         )
         n_new = ((np.maximum(*labels) >= 0) & (table.labels < 0)).sum()
@@ -198,7 +198,7 @@ class CoTrainingClassifier(FewLabelsLearner):
         waiting, n_rounds = random.permutation(np.flatnonzero(labels < 0)), 0
         while n_rounds < self.max_iter and len(waiting):
             pool = waiting[: max(self.pool_size, 4 * sum(places))]
-            models = [fit_quietly(inner, view.relabelled(labels.copy())) for view in views]
+            models = [fit_to_labels(inner, view.relabelled(labels.copy())) for view in views]
             for model, view in zip(models, views, strict=True):
                 odds = log_odds(model.predict_proba(view.take(pool)))
                 for code, count in enumerate(places):
@@ -219,7 +219,7 @@ class CoTrainingClassifier(FewLabelsLearner):
         while n_rounds < self.max_iter and len(blank):
             before, n_rounds = labels[0], n_rounds + 1
             for turn in 0, 1:
-                model = fit_quietly(inner, views[turn].relabelled(labels[turn]))
+                model = fit_to_labels(inner, views[turn].relabelled(labels[turn]))
                 probabilities = model.predict_proba(unlabelled[turn])
                 is_sure, taught = probabilities.max(axis=1) >= threshold, given.copy()
                 taught[blank] = np.where(is_sure, probabilities.argmax(axis=1), GAP)

@@ -13,12 +13,11 @@ from sortal.display import counted
 from sortal.models.additive import floored_log
 from sortal.models.few_labels import Account
 from sortal.models.model import Model
-from sortal.parallel import checkpoint
 from sortal.parameters import NONE, Allowed, one_of, whole
 from sortal.prepare.chain import Chain
 from sortal.prepare.vocabulary import DampedWords, pruned
 from sortal.prepare.words import Words
-from sortal.tracing import tracing
+from sortal.wrapping import learn_quietly
 
 VOCABULARY = {
     "min_df": whole(1) | NONE,
@@ -56,10 +55,7 @@ class FewLabelsLearner(Learner):
         return self._with_words(table, weighting or inner.capabilities.words)
 
     def _account(self) -> Account:
-        model: Any = model_of(self)
-        while not isinstance(model, Account):  # costs may have been put around it
-            model = model.inner
-        return model
+        return next(model for model in model_of(self).nesting() if isinstance(model, Account))
 
     @property
     def n_iter_(self) -> int:
@@ -77,11 +73,9 @@ def account(chain: Chain, model: Model, *sentences: str, **figures: Any) -> Acco
     return Account(whole_model.schema, whole_model, summary, **figures)
 
 
-def fit_quietly(learner: Learner, table: Table) -> Model:
-    """A model of the labelled rows, with its working left out of a trace."""
-    checkpoint()
-    with tracing(None):
-        return learner.learn(table.training_rows())
+def fit_to_labels(learner: Learner, table: Table) -> Model:
+    """A model of the labelled rows alone, though the learner might take the others too."""
+    return learn_quietly(learner, table.training_rows())
 
 
 def log_odds(probabilities: Floats) -> Floats:

@@ -13,10 +13,11 @@ from sortal.folds.inner import held_out_weights
 from sortal.foreign import as_learner
 from sortal.models.few_labels import Rescaled
 from sortal.models.model import Model
-from sortal.parameters import CLASSIFIER, NONE, SEED, one_of, whole
-from sortal.semisupervised.common import VOCABULARY, account, fit_quietly
+from sortal.parameters import CLASSIFIER, NONE, SEED, one_of
+from sortal.semisupervised.common import VOCABULARY, account, fit_to_labels
 from sortal.semisupervised.positives import POSITIVE, PositivesLearner, balanced_svm, sided
 from sortal.tracing import say
+from sortal.wrapping import N_FOLDS
 
 
 class ElkanNotoClassifier(PositivesLearner):
@@ -77,7 +78,7 @@ class ElkanNotoClassifier(PositivesLearner):
         "estimator": CLASSIFIER | NONE,
         "positive": POSITIVE,
         "method": one_of("scale", "weight"),
-        "n_folds": whole(2, 1000),
+        "n_folds": N_FOLDS,
         **VOCABULARY,
         "random_state": SEED,
     }
@@ -116,7 +117,7 @@ class ElkanNotoClassifier(PositivesLearner):
         chain, weights = self._chain_for(table, inner := self._inner(table)), table.class_weights()
         # With no class named and no blank, the last class stands as positive, as in scikit-learn.
         share = float(weights[-1] / weights.sum())
-        return account(chain, fit_quietly(inner, chain.table), positive_share=share)
+        return account(chain, fit_to_labels(inner, chain.table), positive_share=share)
 
     def _from_positives(self, table: Table, positive: int) -> Model:
         chain = self._chain_for(table, inner := self._inner(table))
@@ -135,7 +136,7 @@ class ElkanNotoClassifier(PositivesLearner):
             shares = np.where(table.labels < 0, shares, is_positive)
             if self.estimator is None:
                 inner.set_params(class_weight=None)
-            model = fit_quietly(inner, _doubled(rows, positive, shares))
+            model = fit_to_labels(inner, _doubled(rows, positive, shares))
         name, share = quoted(table.schema.class_names[positive]), labelled_share / frequency
         return account(
             chain,
@@ -150,7 +151,7 @@ class ElkanNotoClassifier(PositivesLearner):
     def _chance_of_label(self, inner: Learner, table: Table, positive: int) -> Rescaled:
         totals = table.class_weights()
         factor = totals[positive] / totals[1 - positive] if self.estimator is None else 1.0
-        return Rescaled(table.schema, fit_quietly(inner, table), positive, float(factor), 1.0)
+        return Rescaled(table.schema, fit_to_labels(inner, table), positive, float(factor), 1.0)
 
     def _held_out_chances(self, inner: Learner, table: Table, whole_model: Rescaled) -> Floats:
         """Each row's P(labelled), by a model that did not see it if both sides can spare it."""

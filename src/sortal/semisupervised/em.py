@@ -117,9 +117,8 @@ class EMClassifier(FewLabelsLearner):
         return np.array(self._account().objectives)
 
     def _learn(self, table: Table) -> Model:
-        chain = self._with_words(
-            table if self.unlabelled_weight else table.training_rows(), "counts"
-        )
+        rows = table.training_rows(unlabelled=bool(self.unlabelled_weight))
+        chain = self._with_words(rows, "counts")
         table = chain.table
         owners, is_blank = self._owners(table), table.labels < 0
         is_mixed = len(owners) > table.n_classes

@@ -28,9 +28,8 @@ def neighbour_graph(
         ahead = (found.points - found.queries - found.run.start) % n_nodes
         order = np.lexsort((ahead, found.distances, found.queries))
         queries = found.queries[order]
-        kept = order[
-            np.arange(len(order)) - np.searchsorted(queries, queries) < _MOST_TIES * n_neighbors
-        ]
+        ranks = np.arange(len(order)) - np.searchsorted(queries, queries)
+        kept = order[ranks < _MOST_TIES * n_neighbors]
         lengths.append(np.bincount(found.queries[kept], minlength=found.n_queries))
         ends.append(found.points[kept].astype(np.int32))
         squares.append(found.distances[kept])

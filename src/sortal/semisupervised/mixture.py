@@ -17,14 +17,8 @@ from scipy.special import logsumexp
 from sortal.arrays import LARGEST, Bools, Floats, Ints, Sparse
 from sortal.data.schema import LEVELLED, Kind, Label
 from sortal.data.table import Table
-from sortal.models.additive import (
-    Additive,
-    LevelLikelihoods,
-    NormalDensities,
-    Term,
-    WordLikelihoods,
-    word_block,
-)
+from sortal.models.additive import Additive, Term
+from sortal.models.likelihoods import LevelLikelihoods, NormalDensities, WordLikelihoods, word_block
 from sortal.parallel import checkpoint
 from sortal.prepare.statistics import moments
 
@@ -152,9 +146,8 @@ def _levels(table: Table, alpha: float) -> Iterator[_Counts]:
         rows = np.flatnonzero(codes >= 0)
         seen, positions = np.unique(codes[rows], return_inverse=True)
         if len(seen) > 1:
-            counts = sparse.csr_array(
-                (np.ones(len(rows)), (rows, positions)), (len(table), len(seen))
-            )
+            shape = len(table), len(seen)
+            counts = sparse.csr_array((np.ones(len(rows)), (rows, positions)), shape)
             yield _Counts(counts, seen.astype(np.int64), index, alpha)
 
 

@@ -9,9 +9,9 @@ import numpy as np
 from scipy import sparse
 
 from sortal.arrays import Bools, Floats
-from sortal.data.schema import LEVELLED, Kind
+from sortal.data.schema import LEVELLED
 from sortal.data.table import Table
-from sortal.models.additive import word_block
+from sortal.models.likelihoods import word_block
 from sortal.prepare.binning import Bins
 from sortal.prepare.coding import OneHot
 from sortal.prepare.design import Design
@@ -43,11 +43,8 @@ def by_rocchio(table: Table, positive: int) -> Bools:
 
 def by_naive_bayes(table: Table, positive: int) -> Bools:
     """The rows that naive Bayes calls negative, when taught that all but the positives are."""
-    logs = (
-        Components(table, (0, 1))
-        .fit(_sides(table.labels == positive) * table.weights[:, None])
-        .logs
-    )
+    cases = _sides(table.labels == positive) * table.weights[:, None]
+    logs = Components(table, (0, 1)).fit(cases).logs
     return np.asarray(logs[:, 1] <= logs[:, 0])
 
 
@@ -75,7 +72,7 @@ def by_one_dnf(table: Table, positive: int) -> Bools:
     is_positive = table.labels == positive
     table = Bins.fit(table, "frequency", _DNF_BINS).apply(table)
     table = OneHot.fit(table, tuple(LEVELLED)).apply(table)
-    if not len(columns := np.array(table.schema.indices(*Kind))):
+    if not len(columns := np.arange(len(table.schema.columns))):
         return np.asarray(~is_positive)
     features = sparse.csr_array(word_block(table, columns) > 0, dtype=np.float64)
     cases = _sides(is_positive) * table.weights[:, None]

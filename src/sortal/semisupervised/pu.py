@@ -17,7 +17,7 @@ from sortal.metrics.positives import recall_squared_over_share
 from sortal.models.model import Model
 from sortal.parameters import CLASSIFIER, NONE, SEED, above, one_of, whole
 from sortal.semisupervised import negatives
-from sortal.semisupervised.common import VOCABULARY, account, fit_quietly
+from sortal.semisupervised.common import VOCABULARY, account, fit_to_labels
 from sortal.semisupervised.mixture import Components
 from sortal.semisupervised.positives import POSITIVE, PositivesLearner, balanced_svm, sided
 from sortal.tracing import say
@@ -153,16 +153,12 @@ class PUClassifier(PositivesLearner):
     def _from_labels(self, table: Table) -> Model:
         inner = balanced_svm(table) if self.estimator is None else as_learner(self.estimator)
         chain = self._chain_for(table, inner)
-        return account(chain, fit_quietly(inner, chain.table))
+        return account(chain, fit_to_labels(inner, chain.table))
 
     def _from_positives(self, table: Table, positive: int) -> Model:
         opening = f"The positive class is {quoted(table.schema.class_names[positive])}."
         inner = self._inner(table)
-        chain = (
-            self._with_words(table, "counts")
-            if self.method == "em"
-            else self._chain_for(table, inner)
-        )
+        chain = self._chain_for(table, inner, "counts" if self.method == "em" else None)
         if self.method == "biased_svm":
             model, outcome = self._biased_svm(chain.table, positive)
             return account(chain, model, opening, outcome)
@@ -198,7 +194,7 @@ class PUClassifier(PositivesLearner):
         """The model to keep, its iteration, and how many there were."""
         is_positive = table.labels == positive
         for n_iter in range(1, self.max_iter + 1):
-            last = fit_quietly(inner, sided(table, positive, reliable))
+            last = fit_to_labels(inner, sided(table, positive, reliable))
             if n_iter == 1:
                 first = last
             rejected = last.decide(last.predict_proba(table)) != positive
@@ -244,14 +240,14 @@ class PUClassifier(PositivesLearner):
             svm.set_params(class_weight={label: ratio * balance})
             accepted = np.zeros(len(table))
             for held in folds:
-                model = fit_quietly(svm, table.reweighted(table.weights - held))
+                model = fit_to_labels(svm, table.reweighted(table.weights - held))
                 accepted += held * (model.decide(model.predict_proba(table)) == positive)
             score = recall_squared_over_share(is_positive, accepted, table.weights)
             penalties = f"{C * ratio * balance:.3g} for a positive and {C:g} for any other row"
             say(f"C = {penalties}: {score:.3f}")
             trials.append((score, svm, penalties))
         _, svm, penalties = max(trials, key=lambda trial: trial[0])
-        return fit_quietly(svm, table), f"The biased SVM chose C = {penalties}."
+        return fit_to_labels(svm, table), f"The biased SVM chose C = {penalties}."
 
 
 def _share(table: Table, mask: Bools, among: Bools) -> float:

@@ -16,7 +16,7 @@ from sortal.semisupervised.common import (
     VOCABULARY,
     FewLabelsLearner,
     account,
-    fit_quietly,
+    fit_to_labels,
     log_odds,
     surest,
 )
@@ -99,7 +99,7 @@ class SelfTrainingClassifier(FewLabelsLearner):
         table, labels = chain.table, table.labels.copy()
         n_blank = int((labels < 0).sum())
         places = self.k_best or n_blank / self.max_iter
-        model, n_rounds = fit_quietly(inner, table), 0
+        model, n_rounds = fit_to_labels(inner, table), 0
         while n_rounds < self.max_iter and len(blank := np.flatnonzero(labels < 0)):
             probabilities = model.predict_proba(table.take(blank))
             answers, odds = probabilities.argmax(axis=1), log_odds(probabilities).max(axis=1)
@@ -112,6 +112,6 @@ class SelfTrainingClassifier(FewLabelsLearner):
                 break
             n_rounds += 1
             say(f"Round {n_rounds}: labelled {counted(n_new, 'row')}")
-            model = fit_quietly(inner, table.relabelled(labels.copy()))
+            model = fit_to_labels(inner, table.relabelled(labels.copy()))
         done = f"{n_blank - (labels < 0).sum():,} of them in {counted(n_rounds, 'round')}"
         return account(chain, model, f"Self-training labelled {done}.", n_iter=n_rounds)

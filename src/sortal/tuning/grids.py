@@ -88,7 +88,7 @@ def default_grid(learner: Any) -> dict[str, list[Any]]:
         if name in names and (values := usual_values(learner, parameter_path(learner, name))):
             return {name: values}
     raise SortalError(
-        "the inner learner has no parameter with usual values. "
+        "param_grid is needed, since the inner learner has no parameter with usual values. "
         "List some, as in tuned(c45, confidence=[0.1, 0.25])."
     )
 

@@ -1,30 +1,20 @@
 """What the preparing learners share."""
 
 from abc import abstractmethod
-from typing import Any
 
-from sortal.base import Capabilities, Learner
-from sortal.data.schema import Kind
+from sortal.base import Learner
 from sortal.data.table import Table
-from sortal.foreign import as_learner
 from sortal.models.model import Model
 from sortal.prepare.chain import Chain
-from sortal.trees import C45Classifier
+from sortal.wrapping import MetaLearner
 
 
-class Wrapper(Learner):
+class Preparer(MetaLearner):
     """Changes the training table, and hands it to an inner learner that supplies the rest."""
-
-    capabilities = Capabilities(kinds=frozenset(Kind))
-
-    estimator: Any
 
     @abstractmethod
     def _prepare(self, chain: Chain, inner: Learner) -> None:
         """Add steps to `chain`, or leave out some of its training rows."""
-
-    def _inner(self) -> Learner:
-        return C45Classifier() if self.estimator is None else as_learner(self.estimator)
 
     def _core_learner(self) -> Learner:
         return self._inner()._core_learner()
