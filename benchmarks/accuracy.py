@@ -10,6 +10,8 @@ import numpy as np
 
 import sortal
 from benchmarks import reference
+from sortal.dispatch import dispatch
+from sortal.parallel import forks_allowed
 
 PEERS = {
     "majority": "ZeroR",
@@ -19,14 +21,14 @@ PEERS = {
     "c50": "C5.0",
     "c50(trials=10)": "C5.0 10 trials",
     "oner": "OneR",
-    "irep": "J48",
+    "irep": None,
     "ripper": "JRip",
-    "cn2": "J48",
-    "cn2(ordered=False)": "J48",
-    "aq": "J48",
-    "rise": "J48",
-    "itrule": "J48",
-    "c45_rules": "J48",
+    "cn2": None,
+    "cn2(ordered=False)": None,
+    "aq": None,
+    "rise": None,
+    "itrule": None,
+    "c45_rules": None,
     "c50_rules": "C5.0 rules",
     "part": "PART",
     "random_forest": "RandomForestClassifier",
@@ -53,29 +55,44 @@ def measure(spec, X, y, fold_of_row):
     return 100 * right / len(y), np.mean(sizes), sortal.size(sortal.learner(spec).fit(X, y))
 
 
+def on_each_set(spec, tables, folds):
+    names, found = list(folds), np.empty((len(folds), 3))
+    dispatch(lambda name: measure(spec, *tables[name], folds[name]), names, -1, found.__setitem__)
+    return found
+
+
+def figure(number, form):
+    return "" if np.isnan(number) else format(number, form)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("learners", nargs="*", default=list(PEERS))
     parser.add_argument("--sets", action="store_true", help="also print each data set")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", sortal.SortalWarning)
+    forks_allowed.set()
     folds = reference.folds()
     tables = {name: reference.data(name) for name in folds}
-    print("| Learner | Peer | Accuracy | Peer's | Total size | Peer's | Same size on all rows |")
+    print("| Learner | Peer | Accuracy | Peer's | Size | Peer's | Sets of the same size |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for spec in arguments.learners:
-        peer = PEERS.get(spec) or PEERS.get(spec.split("(")[0], "J48")
-        theirs = np.array([reference.peer_results(peer)[name] for name in folds])
-        ours = np.array([measure(spec, *tables[name], folds[name]) for name in folds])
+        peer = PEERS.get(spec, PEERS.get(spec.split("(")[0]))
+        known = reference.peer_results(peer)
+        theirs = np.array([known.get(name, [np.nan] * 3) for name in folds])
+        ours = on_each_set(spec, tables, folds)
         for name, our, their in zip(folds, ours, theirs, strict=True) if arguments.sets else ():
             cells = f"{our[0]:.2f} | {their[0]:.2f} | {our[1]:.1f} | {their[1]:.1f}"
             print(f"| {name} | | {cells} | {our[2]:.0f} and {their[2]:.0f} |")
-        sizes = f"{ours[:, 1].sum():,.0f} | {theirs[:, 1].sum():,.0f}"
-        same = f"{(ours[:, 2] == theirs[:, 2]).sum()} of {len(folds)}"
-        if np.isnan(theirs[:, 1]).any():
-            sizes, same = " | ", ""
-        accuracies = f"{ours[:, 0].mean():.2f} | {theirs[:, 0].mean():.2f}"
-        print(f"| `{spec}` | {peer} | {accuracies} | {sizes} | {same} |", flush=True)
+        is_sized = not np.isnan(theirs[:, 1]).any()
+        cells = [
+            peer or "",
+            *(figure(side[:, 0].mean(), ".2f") for side in (ours, theirs)),
+            f"{ours[:, 1].sum():,.0f}" if is_sized or not peer else "",
+            figure(theirs[:, 1].sum(), ",.0f"),
+            f"{(ours[:, 2] == theirs[:, 2]).sum()}" if is_sized else "",
+        ]
+        print(f"| `{spec}` | {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,82 @@
+"""What each learner adds to `compare`'s default list, on the reference sets and folds.
+
+python -m benchmarks.default_list [--checkpoint DIR] [OTHER LEARNER ...]
+
+A list is worth the accuracy of its pick. Each fold is answered by the learner that is best on the
+other nine, so that a longer list gains nothing by luck.
+"""
+
+import argparse
+import tempfile
+import warnings
+from collections import Counter
+
+import numpy as np
+import pandas as pd
+
+import sortal
+from benchmarks import reference
+from sortal.evaluation.defaults import Size, default_learners
+from sortal.parallel import forks_allowed
+
+OTHERS = ["oner", "part", "bayes_net", "mlp", "adaboost", "c50(trials=10)"]
+
+
+def worth(right, learners):
+    """Percent right of a list's pick. `right` has for each set the share by learner and fold."""
+    picks = []
+    for table in right:
+        scores = table.loc[learners].to_numpy()
+        elsewhere = (scores.sum(axis=1, keepdims=True) - scores).round(9)
+        picks.append(np.average(scores, axis=0, weights=elsewhere == elsewhere.max(axis=0)).sum())
+    return 100 * np.mean(picks)
+
+
+def added(right, learners, name):
+    rest = [other for other in learners if other != name]
+    return worth(right, [*rest, name]) - worth(right, rest)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("others", nargs="*", default=OTHERS)
+    parser.add_argument("--checkpoint", help="keep the fits here, to try other learners later")
+    arguments = parser.parse_args()
+    warnings.simplefilter("ignore", sortal.SortalWarning)
+    forks_allowed.set()
+    listed, right, results, recommended = default_learners(Size(1, 1), 1), [], [], Counter()
+    with tempfile.TemporaryDirectory() as folder:
+        for name, folds in reference.folds().items():
+            X, y = reference.data(name)
+            cv = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(10)]
+            kept = arguments.checkpoint or folder
+            options = {"metric": "accuracy", "cv": cv, "checkpoint": kept, "n_jobs": -1}
+            found = sortal.compare(X, y, [*listed, *arguments.others], **options)
+            recommended[sortal.compare(X, y, listed, **options).recommended] += 1
+            rows = found.predictions.eval("right = truth == prediction")
+            right.append(rows.pivot_table("right", "learner", "fold", "sum") / len(y))
+            results.append(found.results)
+    means = pd.concat(results).groupby("learner").mean()
+    readable = [name for name in listed if means.readable[name]]
+    shares = means.fit_seconds / means.fit_seconds[listed].sum()
+    print("| Learner | Listed | Accuracy | Recommended | Adds | Adds, readable | Time |")
+    print("|---|---|--:|--:|--:|--:|--:|")
+    for name in [*listed, *arguments.others]:
+        cells = [
+            "yes" if name in listed else "no",
+            f"{100 * means.accuracy[name]:.1f}",
+            f"{recommended[name]}" if name in listed else "",
+            f"{added(right, listed, name):+z.2f}",
+            f"{added(right, readable, name):+z.2f}" if means.readable[name] else "",
+            f"{shares[name]:.1%}",
+        ]
+        print(f"| `{name}` | {' | '.join(cells)} |")
+    print(
+        f"\nThe list's pick gets {worth(right, listed):.1f}% right, and its readable pick "
+        f"{worth(right, readable):.1f}%. With all the others too, the pick gets "
+        f"{worth(right, [*listed, *arguments.others]):.1f}%."
+    )
+
+
+if __name__ == "__main__":
+    main()
