@@ -21,8 +21,11 @@ from sortal.explanations.stages import Contributions, Stage, by_class, reasons, 
 from sortal.explanations.terms import ZEROS, Entries, all_entries
 from sortal.explanations.trail import REST, Subject
 from sortal.explanations.view import Texts, View
-from sortal.models.additive import Additive, WordPresences, floored_log, shown_share
+from sortal.models.additive import Additive, floored_log, shown_share
 from sortal.models.condition import Condition
+from sortal.models.likelihoods import (
+    WordPresences,
+)
 from sortal.models.linear import Linear
 from sortal.models.linear_terms import figure
 from sortal.models.model import Model

@@ -10,16 +10,15 @@ import numpy as np
 from sortal.arrays import Floats, Ints
 from sortal.data.schema import Kind
 from sortal.data.table import Table
-from sortal.models.additive import (
+from sortal.models.additive import Term, floored_log
+from sortal.models.kernel_density import KernelDensity
+from sortal.models.likelihoods import (
     LevelLikelihoods,
     NormalDensities,
-    Term,
     WordLikelihoods,
     WordPresences,
-    floored_log,
     word_block,
 )
-from sortal.models.kernel_density import KernelDensity
 from sortal.models.linear_terms import LevelWeights, NumberWeights
 
 ZEROS = -1

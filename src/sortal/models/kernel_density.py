@@ -11,7 +11,8 @@ from sortal.arrays import LARGEST, Floats, Ints
 from sortal.data.schema import Kind, Schema
 from sortal.data.table import Table
 from sortal.jit import inlined, kernel
-from sortal.models.additive import Term, require_term_columns, shown_centre, shown_spread
+from sortal.models.additive import Term
+from sortal.models.likelihoods import require_term_columns, shown_centre, shown_spread
 from sortal.models.model import require, require_array, require_range
 
 _FARTHEST = 1e100

@@ -28,17 +28,14 @@ from sortal.exporters.lowering.rows import Row
 from sortal.exporters.lowering.shares import bounded, reach, softmax
 from sortal.exporters.program import Program, name_of
 from sortal.exporters.python import runtime
-from sortal.models.additive import (
-    FARTHEST,
-    Additive,
+from sortal.models.additive import FARTHEST, Additive, Term, floored_log
+from sortal.models.kernel_density import KernelDensity
+from sortal.models.likelihoods import (
     LevelLikelihoods,
     NormalDensities,
-    Term,
     WordLikelihoods,
     WordPresences,
-    floored_log,
 )
-from sortal.models.kernel_density import KernelDensity
 from sortal.models.linear_terms import LevelWeights, NumberWeights
 
 _Rows = Iterator[list[Expr]]

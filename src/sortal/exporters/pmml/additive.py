@@ -26,18 +26,15 @@ from sortal.exporters.pmml.markup import (
     when,
 )
 from sortal.exporters.refusals import refusal
-from sortal.models.additive import (
-    FARTHEST,
-    Additive,
-    LevelLikelihoods,
-    NormalDensities,
-    Term,
-    WordLikelihoods,
-    WordPresences,
-    floored_log,
-)
+from sortal.models.additive import FARTHEST, Additive, Term, floored_log
 from sortal.models.kernel_density import KernelDensity
 from sortal.models.kernel_machine import KernelMachine
+from sortal.models.likelihoods import (
+    LevelLikelihoods,
+    NormalDensities,
+    WordLikelihoods,
+    WordPresences,
+)
 from sortal.models.linear_terms import LevelWeights, NumberWeights
 
 
