@@ -170,3 +170,36 @@ def test_notes_as_wide_as_the_table_end_at_an_empty_row(read, rows):
 
 def test_rows_may_spell_the_header_when_names_are_levels(read):
     assert len(read("a,y\n" + "a,y\nb,n\n" * 4, header=True).X) == 8
+
+
+COUNTED = "n,branch,bad\n" + "".join(f"{n},{'NSE'[n % 3]},{n % 2}\n" for n in range(20))
+
+
+@pytest.mark.parametrize(
+    "foot",
+    [
+        "Total,,10\n,,\n",
+        "Total,,10\n,,\nSource: the bank,,\n",
+        "Total 2025:,-,10\n",
+        ",Total,10\n",
+        "Total,,10\nAverage,,0.5\n",
+    ],
+)
+def test_totals_under_labels_that_are_numbers_are_no_class(read, foot):
+    dataset = read(COUNTED + foot, target="bad")
+    pd.testing.assert_frame_equal(dataset.X, read(COUNTED).X)
+    assert dataset.y.tolist() == [0, 1] * 10
+    assert "row 21, which holds totals" in dataset.notices[0]
+
+
+@pytest.mark.parametrize("last", [",average,1\n", ",Total Recall,1\n", ",Total,1\n,Total,0\n"])
+def test_a_level_is_not_taken_for_the_heading_of_totals(read, last):
+    assert len(read(COUNTED + last).y) == 20 + last.count("\n")
+
+
+@pytest.mark.parametrize("foot", [",,10\n", ",Gesamt,10\n", ",first,4\n,second,6\n"])
+def test_a_label_that_is_the_sum_of_the_others_is_noticed(read, foot):
+    (told,) = read(COUNTED + foot, target="bad").notices
+    assert "(row 21)" in told
+    assert "row of totals" in told
+    assert not read(COUNTED + ",,7\n", target="bad").notices

@@ -2,6 +2,7 @@ import datetime as dt
 import gzip
 import json
 import re
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -349,3 +350,20 @@ def test_parquet_with_a_named_index_and_ordered_levels(tmp_path):
     assert (dataset.X.columns[0], dataset.y.name) == ("day", "y")
     assert "levels in 'size' is not read" in dataset.notices[0]
     assert not read_dataset(path, "y", ordinal={"size": "S,M,L"}).notices
+
+
+@pytest.mark.parametrize("odd", ['{"y": "p"}', '{"a": 0, "y": "p", "remark": "late"}'])
+def test_one_odd_object_does_not_change_the_target(read, odd):
+    dataset = read(odd + '\n{"a": 1, "y": "q"}\n{"a": 2, "y": "p"}\n', "t.jsonl")
+    assert dataset.y.tolist() == ["p", "q", "p"]
+
+
+@pytest.mark.parametrize("name", ["loans.xls", "loans.ods"])
+def test_other_workbooks_give_the_table_of_a_csv_file(read, name):
+    """Each has a sheet of notes, and then FRAME between a title and totals."""
+    path = Path(__file__).with_name("samples") / name
+    dataset = read_dataset(path)
+    pd.testing.assert_frame_equal(dataset.X, read(FRAME.to_csv(index=False)).X)
+    assert list(dataset.y) == ["p", "q", "p"]
+    with pytest.raises(SortalError, match="cannot be read as a workbook"):
+        read(path.read_bytes()[:700], name)

@@ -119,3 +119,19 @@ def test_a_point_that_would_have_marked_thousands_in_training_is_noticed(schema_
     rows = read_rows(write("a,b\n1.234,1\n"), schema)
     assert rows.X["a"].tolist() == [1.234]
     assert "--decimal" in rows.notices[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "day", "reason"),
+    [
+        ("n,day\n1,03/04/2025\n", "2025-03-04", "month first, as in training"),
+        ("n;day\n1;03/04/2025\n", "2025-03-04", "month first, as in training"),
+        ("n;day\n1;03.04.2025\n", "2025-04-03", "day first, as is usual with dots"),
+    ],
+)
+def test_an_order_of_day_and_month_is_never_assumed_silently(
+    schema_of, write, content, day, reason
+):
+    rows = read_rows(write(content), schema_of("n,day,y\n1,01/31/2025,p\n"))
+    assert rows.X["day"].tolist() == [pd.Timestamp(day)]
+    assert reason in rows.notices[0]

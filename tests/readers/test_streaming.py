@@ -249,6 +249,8 @@ PLAIN = as_csv({"town": COLUMNS["sorted levels"], "label": lambda n: n % 2}, 200
         (PLAIN + PLAIN, {}),
         (PLAIN + "Total,,100\n" + "\n" * 900, {}),
         (PLAIN.replace("\n0,", "\nTotal,", 1) + "Total,,1\n", {"nominal": "size"}),
+        (PLAIN + ",Total,100\n,Mean,0.5\n,,\n", {}),
+        (PLAIN.replace("town 1,", "Total,", 1) + ",Total,1\n", {}),
         (PLAIN + "# one\n,,\n\n1,town 1,1\n# two\n", {}),
         (PLAIN + "1,2\n" + PLAIN, {}),
         (PLAIN + '1,"open,0\n' + PLAIN, {}),

@@ -1,4 +1,5 @@
 import gzip
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -178,3 +179,9 @@ def test_an_edited_program_may_have_constants_and_repeats_in_its_head(folder):
     program = read_program(folder(t_pl="t(ann, _).\nt(X, X) :- p(X).") / "t.pl")
     cases = [("ann", "x"), ("bob", "bob"), ("bob", "x"), ("x", "x")]
     assert program.explain({"p": ["bob"]}, cases).tolist() == [1, 2, 0, 0]
+
+
+@pytest.mark.parametrize("name", ["loans.xls", "loans.ods"])
+def test_any_workbook_is_a_table(name):
+    path = Path(__file__).parents[1] / "readers" / "samples" / name
+    assert read_facts(path).to_prolog().startswith("loans(1.234, 3, red, 20250403, p).")

@@ -107,10 +107,8 @@ class Repeats:
             )
             return salts[codes]
 
-        n, whole = (
-            len(table),
-            sum(map(hashes, range(table.n_dense)), np.zeros(len(table), np.int64)),
-        )
+        n = len(table)
+        whole = sum(map(hashes, range(table.n_dense)), np.zeros(n, np.int64))
         equal, expected = _pairs(whole), 0.0
         for index in range(table.n_dense):
             own = hashes(index)
@@ -178,14 +176,13 @@ def leaks(table: Table, columns: Sequence[ColumnSummary], errors: Floats) -> Ite
 
 def small_classes(table: Table) -> Iterator[Finding]:
     names, rows = table.schema.class_names, np.bincount(table.labels, minlength=table.n_classes)
+    small = [names[code] for code in np.flatnonzero(rows < _SMALL_CLASS)]
     if np.count_nonzero(rows) == 1:
-        message = (
-            f"Every label is {quoted(names[rows.argmax()])}, so there is nothing to tell apart."
+        only = quoted(names[rows.argmax()])
+        yield Finding(
+            "classes", f"Every label is {only}, so there is nothing to tell apart.", [], []
         )
-        yield Finding("classes", message, [], [])
-    elif len(table) >= _LEAST_ROWS and (
-        small := [names[c] for c in np.flatnonzero(rows < _SMALL_CLASS)]
-    ):
+    elif len(table) >= _LEAST_ROWS and small:
         message = (
             f"Fewer than {_SMALL_CLASS} rows have the label {listing(small, last='or')}: too few "
             "to learn from and to test on. Check the spelling, or merge classes."

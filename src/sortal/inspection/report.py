@@ -113,10 +113,8 @@ class Inspection:
     def _class_lines(self) -> list[str]:
         if not self.classes:
             return []
-        total, ranked = (
-            sum(self.classes.values()),
-            sorted(self.classes.items(), key=lambda c: -c[1]),
-        )
+        total = sum(self.classes.values())
+        ranked = sorted(self.classes.items(), key=lambda item: -item[1])
         rows = [[printable(name), amount(n), f"{n / total:.1%}"] for name, n in ranked]
         lines = aligned([["class", "cases", "share"], *rows[:_MOST_CLASSES]])
         if len(rows) > _MOST_CLASSES:

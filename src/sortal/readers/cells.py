@@ -87,7 +87,7 @@ class Cells:
         return np.append(values, np.array(empty, values.dtype)).take(self.codes)
 
     def text_at(self, row: int) -> str:
-        return self.texts[self.codes[row]]
+        return self.texts[int(self.codes[row])]
 
     def first_row(self, chosen: Bools) -> int:
         """The first row that has one of the chosen texts."""

@@ -21,6 +21,8 @@ from sortal.readers.sheet import Sheet
 Chosen: TypeAlias = Mapping[tuple[str, str], str]
 """The convention taken for each (option, column)."""
 
+_FIRST = {"dmy": "day", "mdy": "month"}
+
 
 class Conventions:
     """Chooses between two readings of a column.
@@ -40,10 +42,9 @@ class Conventions:
         self.chosen = dict(chosen or {})
         """A piece of a streamed file starts with the choices made for the whole."""
         self._sheet, self._options, self._notices = sheet, options, notices
-        self._remembered = dict(remembered)
-        self._had_decimal_commas = remembered.get("decimal") == ","
-        if remembered.get("separator") != sheet.separator:  # saved by someone else's spreadsheet
-            self._remembered.pop("decimal", None)
+        self._remembered = remembered
+        # With another separator, it was probably saved by someone else's spreadsheet.
+        self._is_saved_alike = remembered.get("separator") == sheet.separator
         self._in_file = cache(partial(_evidence_in_file, sheet))
         self._used: dict[str, set[str]] = {"decimal": set(), "date_order": set()}
         if sheet.decimal:
@@ -73,19 +74,14 @@ class Conventions:
         return values
 
     def _settle(
-        self, option: str, name: str, readings: Readings, by_custom: Callable[[], str]
+        self, option: str, name: str, readings: Readings, assumed: Callable[[], str]
     ) -> Floats:
         if self._sheet.is_piece and (option, name) in self.chosen:
             return readings.under(self.chosen[option, name])
         convention = readings.evidence
         if readings.ambiguous.any():
-            convention = (
-                getattr(self._options, option)
-                or convention
-                or self._in_file(option)
-                or self._remembered.get(option)
-                or by_custom()
-            )
+            given = getattr(self._options, option)
+            convention = given or convention or self._in_file(option) or assumed()
         if convention not in readings.conventions:
             return readings.values[:, 0]
         self._used[option].add(convention)
@@ -93,6 +89,9 @@ class Conventions:
         return readings.under(convention)
 
     def _decimal(self, name: str, cells: Cells, readings: Readings) -> str:
+        trained = self._remembered.get("decimal")
+        if trained and self._is_saved_alike:
+            return trained
         row = cells.first_row(readings.ambiguous)
         text, (with_point, with_comma) = cells.text_at(row), readings.values[cells.codes[row]]
         # Beside 950, a column whose every mark has three digits after it is counting thousands.
@@ -105,7 +104,7 @@ class Conventions:
             )
             return "."
         if "," not in text and not (is_grouped and self._sheet.separator == ";"):
-            if is_grouped or self._sheet.separator == ";" or self._had_decimal_commas:
+            if is_grouped or self._sheet.separator == ";" or trained == ",":
                 self._notices.append(
                     f"Column {quoted(name)}: the point in {quoted(text)} is read as a decimal "
                     "mark. Pass --decimal , if it separates thousands."
@@ -119,12 +118,17 @@ class Conventions:
     def _order(self, name: str, cells: Cells, readings: Readings) -> str:
         row = cells.first_row(readings.ambiguous)
         text = cells.text_at(row)
-        if re.match(r"\d+\.", text):
+        order, reason = self._remembered.get("date_order"), "as in training"
+        if re.match(r"\d+\.", text) and not (order and self._is_saved_alike):
+            order, reason = "dmy", "as is usual with dots"
+        if order in _FIRST:
+            other = "mdy" if order == "dmy" else "dmy"
+            first, second = _FIRST[order], _FIRST[other]
             self._notices.append(
-                f"Column {quoted(name)}: {quoted(text)} is read with the day first, as is usual "
-                "with dots. Pass --date-order mdy if the month comes first."
+                f"Column {quoted(name)}: {quoted(text)} is read with the {first} first, {reason}. "
+                f"Pass --date-order {other} if the {second} comes first."
             )
-            return "dmy"
+            return order
         raise SortalError(
             f"{self._sheet.place(row, name)}: {quoted(text)} is ambiguous, since no day is over "
             "12. Pass --date-order dmy if the day comes first, or else --date-order mdy."

@@ -3,6 +3,7 @@
 import json
 import re
 from array import array
+from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
@@ -25,9 +26,10 @@ def read_jsonl(source: Content, expected: Expected) -> Sheet:
     # For each key: its distinct texts, the rows that have it, and their positions among the texts.
     columns: dict[str, tuple[dict[str, int], array[int], array[int]]] = {}
     lists: dict[str, None] = {}
-    lines = array("q")
+    lines, last_keys = array("q"), Counter[str]()
     for row, (line, record) in enumerate(_objects(source)):
         lines.append(line)
+        key = ""
         for key, value in _flattened(record):
             if isinstance(value, list):
                 lists[key] = None
@@ -40,6 +42,7 @@ def read_jsonl(source: Content, expected: Expected) -> Sheet:
                 text = value if isinstance(value, str) else json.dumps(value)
                 rows.append(row)
                 codes.append(known.setdefault(text, len(known)))
+        last_keys[key] += 1
     limits.check_shape(source.name, len(lines), len(columns))
     is_nested = len(lines) == 1 and any(isinstance(v, dict | list) for v in record.values())
     if is_nested and not expected.by_model:
@@ -52,6 +55,8 @@ def read_jsonl(source: Content, expected: Expected) -> Sheet:
     keys = [key for key in columns if key not in lists and (columns[key][0] or key not in outer)]
     if not keys:
         raise SortalError(f"{source.name} holds no values. Write one object a line for each row.")
+    # The default target is the last column, whatever the first row lacks or a later one adds.
+    keys.sort(key=last_keys.most_common(1)[0][0].__eq__)
     notices = [f"Keys that hold lists are left out: {listing(lists)}."] if lists else []
     fields = []
     names = distinct_names([_whole(key).strip() for key in keys], notices)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sortal.arrays import Floats
 from sortal.data.labels import MAX_CLASSES
 from sortal.display import counted, quoted
 from sortal.errors import SortalError
@@ -18,6 +19,8 @@ from sortal.readers.options import Options
 from sortal.readers.sheet import Field, Sheet
 
 _WHOLE = re.compile(r"[-+]?(0|[1-9][0-9]{0,17})([.,]0{0,2}|[.,]0{4,}|\.000)?")
+_LEAST_SUM = 5
+"""A smaller label equals the sum of the others too often by chance."""
 
 
 def label_cells(column: Field, options: Options) -> Cells:
@@ -43,6 +46,7 @@ def read_labels(reader: Interpreter, target: str) -> "pd.Series[Any]":
                     f"Column {quoted(target)} has several spellings. Labels such as 1 and 1.0 are "
                     "read as one class."
                 )
+            _check_sums(reader, target, cells, np.array(values, np.float64))
             labels, gaps = cells.spread(np.array(values, np.int64), 0), cells.codes < 0
             series = pd.Series(pd.arrays.IntegerArray(labels, gaps) if gaps.any() else labels)
             return series.rename(target)
@@ -54,6 +58,17 @@ def read_labels(reader: Interpreter, target: str) -> "pd.Series[Any]":
             )
         cells = reader.levels(target, cells, dots=True)
     return pd.Series(cells.strings(), name=target)
+
+
+def _check_sums(reader: Interpreter, target: str, cells: Cells, values: Floats) -> None:
+    """Under labels such as 0 and 1, totals that no heading gave away would pass for classes."""
+    are_lone = (cells.counts == 1) & (values > values[cells.counts > 1].max(initial=1))
+    total = values[~are_lone] @ cells.counts[~are_lone]
+    if total >= _LEAST_SUM and total in (values[are_lone].sum(), *values[are_lone]):
+        reader.notices.append(
+            f"The other labels in {quoted(target)} add up to {reader.cite(cells, are_lone)}. "
+            "Remove any row of totals, since it counts as a class."
+        )
 
 
 def check_classes(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from enum import Enum, auto
+from itertools import islice
 
 import numpy as np
 
@@ -10,12 +11,15 @@ from sortal.arrays import Bools
 from sortal.display import counted, quoted
 from sortal.errors import SortalError
 from sortal.readers.cells import Cells
+from sortal.readers.gaps import GAPS
 from sortal.readers.labels import label_cells
 from sortal.readers.numbers import is_number
 from sortal.readers.options import Options
 from sortal.readers.sheet import Sheet
 
-_TOTAL = re.compile(r"((grand )?totals?|sum):?", re.IGNORECASE)
+_TOTAL = re.compile(r"((grand )?totals?|sum)[\W\d]*", re.IGNORECASE)
+_STATISTIC = re.compile(r"(average|mean|median|count|min(imum)?|max(imum)?)\W*", re.IGNORECASE)
+_FOOT_ROWS = 50
 
 
 class Skip(Enum):
@@ -113,12 +117,29 @@ def are_headers(n_like_header: int, n_rows: int) -> bool:
 
 
 def _totals(sheet: Sheet) -> Bools:
-    """The last row, if its first cell says "Total", no other row's does, and the rest are sums."""
-    rows = np.zeros(sheet.n_rows, bool)
-    columns = [column.values for column in sheet.fields if isinstance(column.values, Cells)]
-    cells = sheet.fields[0].values
-    code = cells.codes[-1] if isinstance(cells, Cells) else -1
-    if code >= 0 and _TOTAL.fullmatch(cells.texts[code]) and cells.counts[code] == 1:
-        others = (c.texts[c.codes[-1]] for c in columns[1:] if c.codes[-1] >= 0)
-        rows[-1] = all(map(is_number, others))
-    return rows
+    """The rows at the foot that have a heading such as "Total" or "Mean", and then only numbers.
+
+    One must say "Total", no other row may have their headings, and only notes may follow them.
+    """
+    rows, headings = np.zeros(sheet.n_rows, bool), []
+    for row in reversed(range(sheet.n_rows)[-_FOOT_ROWS:]):
+        first = list(islice(filled_cells(sheet, row), 2))
+        is_headed = first and (_TOTAL.fullmatch(first[0][1]) or _STATISTIC.fullmatch(first[0][1]))
+        if is_headed and all(is_number(t) for _, t in islice(filled_cells(sheet, row), 1, None)):
+            rows[row] = True
+            headings.append((sheet.by_name[first[0][0]].cells, first[0][1]))
+        elif len(first) > 1:
+            break
+    are_unique = all(cells.counts[cells.texts.index(text)] == 1 for cells, text in headings)
+    return rows & (are_unique and any(_TOTAL.fullmatch(text) for _, text in headings))
+
+
+def filled_cells(sheet: Sheet, row: int) -> Iterator[tuple[str, str]]:
+    """The column and the text of each of a row's cells that is no gap."""
+    for column in sheet.fields:
+        if not isinstance(values := column.values, Cells):
+            text = str(values[row])
+        else:
+            text = values.text_at(row) if values.codes[row] >= 0 else ""
+        if text and text.lower() not in GAPS:
+            yield column.name, text

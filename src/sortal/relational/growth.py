@@ -78,9 +78,8 @@ class _Growth:
         """The clause with its next literal or literals; None if it is to stop."""
         ranked = self.ranked(draft)
         gainful = [c for c in ranked if c.gain > _NO_GAIN]
-        self.finished += [
-            d for _, d in islice(self.tried(draft, [c for c in gainful if not c.n]), 1)
-        ]
+        if finished := next(self.tried(draft, [c for c in gainful if not c.n]), None):
+            self.finished.append(finished[1])
         best = next(self.tried(draft, gainful), None)
         p, n = draft.n_bindings
         is_good = best is not None and best[0].gain >= NEARLY_BEST * p * math.log2((p + n) / p)

@@ -130,14 +130,15 @@ class Program:
 
     def score(self, problem: Problem) -> Scores:
         """How it does on a problem's examples. If none is negative, the world is closed."""
-        if isinstance(problem, Problem) and problem.target == self.target:
-            self._require_no_label(problem)
-        examples = Examples.of(problem, Settings())
+        if not isinstance(problem, Problem):
+            raise SortalError("A program is scored on a Problem. Make one, or call read_problem.")
         if problem.target != self.target:
             raise SortalError(
                 f"The program defines {quoted(self.target)}, but the examples are of "
                 f"{quoted(problem.target)}. Use examples of the same relation."
             )
+        self._require_no_label(problem)
+        examples = Examples.of(problem, Settings())
         rows = [map(examples.database.text, case) for case in examples.cases.T.tolist()]
         cases = [tuple(map(Constant, row)) for row in rows]
         frame = pd.DataFrame(cases, columns=problem._header, dtype=object)

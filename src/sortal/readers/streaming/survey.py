@@ -44,7 +44,7 @@ class Plan:
     """The columns of numbers that would be identifiers if their values were distinct."""
     labels_are_numbers: bool = False
     has_totals: bool = True
-    """Whether a file's last row can be one of totals."""
+    """Whether a file's last rows can be totals."""
 
     def unlabelled(self, column: Field) -> Bools:
         cells = without_gaps(column, self.options.missing, self.labels_are_numbers)
@@ -110,8 +110,8 @@ class Survey:
     bookmarks: list[Bookmark] = field(default_factory=list)
     skipped: dict[Skip, tuple[int, int]] = field(default_factory=dict)
     comments: tuple[int, int] | None = None
-    totals: set[str] = field(default_factory=set)
-    """The first cell of each row that was taken for totals."""
+    totals: set[tuple[str, str]] = field(default_factory=set)
+    """The column and the heading of each row that was taken for totals."""
 
     @property
     def n_kept(self) -> int:
@@ -208,8 +208,10 @@ def _kept(found: Survey, piece: Piece, names: Sequence[str], first_row: int) -> 
         before, first = found.skipped.get(why, (0, first))
         found.skipped[why] = before + count, first
         if why is Skip.TOTALS:
-            cells = sheet.fields[0].cells
-            found.totals.add(cells.texts[cells.codes[-1]])
+            found.totals |= {
+                next(skipping.filled_cells(sheet, row))
+                for row in np.flatnonzero(skipped[why]).tolist()
+            }
     return skipping.without(sheet, skipped)
 
 
@@ -224,7 +226,7 @@ def _revised(found: Survey) -> Plan:
     plan = found.plan
     if plan.target is None or not found.n_kept:
         return plan
-    if not found.totals.isdisjoint(next(iter(found.censuses.values())).texts):
+    if any(heading in found.censuses[name].texts for name, heading in found.totals):
         return replace(plan, has_totals=False)
     target = found.censuses[plan.target].field(plan.target, 0)
     better = replace(plan, labels_are_numbers=_are_numbers(target, plan))
