@@ -231,6 +231,12 @@ def test_a_link_or_a_companion_of_an_input_is_not_overwritten(sortal, shop):
     assert "reads it" in sortal("train set.names -o set.data", status=1).err
 
 
+def test_an_input_under_a_pattern_from_home_is_not_overwritten(sortal, model, monkeypatch):
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(model.parent))
+    assert "reads it" in sortal("predict shop.sortal ~/*.csv -o shop.csv", status=1).err
+
+
 def test_the_baseline_is_not_saved_in_place_of_learners_that_failed(sortal, shop, monkeypatch):
     monkeypatch.setattr(type(library.learner("c45")), "_learn", lambda *_: 1 / 0)
     assert "c45 failed" in sortal("compare shop.csv --learner c45 --save m", status=1).out

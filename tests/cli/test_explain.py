@@ -29,7 +29,7 @@ def test_fixed_columns_and_costs(sortal, model):
     assert costly.startswith("Row 2. bought = yes")
     assert "least expected cost" in costly
     priced = sortal("explain bayes.sortal shop.csv --row 2 --cost yes no 9 --cost-column price").out
-    assert "times the row's 'price'" in priced
+    assert "The row's 'price' multiplies" in priced
 
 
 def test_a_single_row_needs_no_number(sortal, model, write):

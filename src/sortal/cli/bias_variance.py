@@ -10,23 +10,18 @@ from sortal.cli.console import print_result, working
 
 @click.command("bias-variance", cls=options.Command, epilog=options.DATA_HELP)
 @click.argument("data")
-@click.option(
-    "--learner",
-    multiple=True,
-    metavar="SPEC",
-    help="A learner to test. Repeatable.  [default: c45 and bagging(c45)]",
-)
+@options.learners("c45 and bagging(c45)")
 @click.option(
     "--definition",
     type=click.Choice(["domingos", "kohavi_wolpert"]),
     default="domingos",
     help="Whose bias and variance.  [default: domingos]",
 )
-@click.option("--folds", type=int, default=2, metavar="K", help="Stratified folds.  [default: 2]")
-@click.option(
-    "--repeats", type=int, default=15, metavar="N", help="Answers for each row.  [default: 15]"
+@options.flag("Testing", "--folds", "K", "Stratified folds.  [default: 2]", default=2)
+@options.flag(
+    "Testing", "--repeats", "N", "Repeat the folds, newly shuffled.  [default: 15]", default=15
 )
-@click.option("--group", metavar="COLUMN", help="Keep rows that share this value in one fold.")
+@options.group
 @options.as_json
 @options.training()
 def command(**flags: Any) -> None:
@@ -35,12 +30,9 @@ def command(**flags: Any) -> None:
     Repeats a cross-validation, and sees how each row's answer changes with the training set. Give
     a learner and an ensemble of it, to see what the ensemble changes.
     """
-    from sortal.catalog import build
     from sortal.cli import inputs
     from sortal.evaluation import bias_variance
 
-    for spec in flags["learner"]:
-        build(spec)
     with working("Fitting") as progress:
         dataset = inputs.training_data(flags)
         result = bias_variance(
@@ -50,7 +42,7 @@ def command(**flags: Any) -> None:
             definition=flags["definition"],
             folds=flags["folds"],
             repeats=flags["repeats"],
-            groups=None if flags["group"] is None else dataset.aside.iloc[:, -1],
+            groups=inputs.aside(dataset, flags["group"]),
             costs=inputs.all_costs(dataset, flags),
             sample_weight=dataset.weights,
             random_state=flags["seed"],

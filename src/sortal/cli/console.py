@@ -1,12 +1,12 @@
 """Results go to standard output; notices, progress and errors to standard error."""
 
 import json
-import os
 import sys
 import threading
 import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import cache
 from typing import Any
 
 import click
@@ -26,6 +26,10 @@ def say(label: str, message: str) -> None:
         label = click.style(label, fg=_COLOURS.get(label), bold=True)
     # Through sys.stderr as it is now, so that the line lands above a progress bar.
     print(f"{label}: {message}", file=sys.stderr, flush=True)
+
+
+def say_saved(what: str, path: object) -> None:
+    say("Saved", f"{what} in {printable(path)}.")
 
 
 def print_json(record: dict[str, Any]) -> None:
@@ -62,13 +66,19 @@ def notices_shown() -> Iterator[None]:
         yield
 
 
+@cache
+def _announce_compiling() -> None:
+    say("Note", _COMPILING)
+
+
 @contextmanager
 def working(task: str, *, quiet: bool = False) -> Iterator[Callable[[int, int], object] | None]:
     """Around long work: say so if it has to compile, and show progress on a terminal."""
+    from sortal.forking import in_parent
     from sortal.jit import on_compile
 
-    process = os.getpid()  # a forked copy must not print, since the bar's lock may be held
-    with on_compile(lambda: say("Note", _COMPILING) if os.getpid() == process else None):
+    # A forked copy must not print, since the bar's lock may be held.
+    with on_compile(lambda: in_parent(_announce_compiling)):
         if quiet or not sys.stderr.isatty():
             yield None
             return

@@ -11,9 +11,7 @@ from sortal.errors import SortalError
 
 @click.command("curve", cls=options.Command, epilog=options.DATA_HELP)
 @click.argument("data")
-@click.option(
-    "--learner", default="c45", metavar="SPEC", help="The learner to vary.  [default: c45]"
-)
+@options.learner
 @click.option(
     "--vary",
     default="rows",
@@ -31,7 +29,7 @@ def command(**flags: Any) -> None:
     Tabulates training and held-out error against a parameter, or against the number of training
     rows. Values may also follow the name, as in --vary max_depth=1,2,4,8.
     """
-    from sortal.catalog import build, parse_values
+    from sortal.catalog import parse_values
     from sortal.cli import inputs
     from sortal.evaluation import curve
 
@@ -43,7 +41,6 @@ def command(**flags: Any) -> None:
         values = parse_values(text, flags["seed"]) if text else None
     except SortalError as error:
         raise click.UsageError(str(error)) from None
-    build(flags["learner"])
     with working("Fitting") as progress:
         dataset = inputs.training_data(flags)
         shared = inputs.study_arguments(dataset, inputs.test_data(dataset, flags), flags)

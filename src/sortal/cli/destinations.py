@@ -48,10 +48,11 @@ def _statuses(source: str) -> Iterator[os.stat_result]:
         with suppress(OSError):
             yield os.fstat(0)
         return
+    source = os.path.expanduser(source)  # noqa: PTH111
     if not os.path.lexists(source):  # a pattern of files
         yield from map(os.stat, filter(os.path.exists, glob.glob(source, recursive=True)))  # noqa: PTH207
     plain = source.removesuffix(".gz")
     stem = next((plain.removesuffix(end) for end in _COMPANIONS if plain.endswith(end)), plain)
     for name in (source, *(stem + end + packed for end in _COMPANIONS for packed in ("", ".gz"))):
         with suppress(OSError):
-            yield Path(name).expanduser().stat()
+            yield Path(name).stat()

@@ -11,8 +11,13 @@ from sortal.cli.console import print_result, working
 @click.command("evaluate", cls=options.Command, epilog=options.DATA_HELP)
 @click.argument("model")
 @click.argument("data")
-@click.option("--target", metavar="COLUMN", help="The true class.  [default: the model's target]")
-@click.option("--weight", metavar="COLUMN", help="How many cases each row counts as.")
+@options.flag(
+    "Columns",
+    "--target",
+    "COLUMN",
+    "The class: a name, or a position from 1.  [default: the model's]",
+)
+@options.weight
 @click.option("--by", metavar="COLUMN", help="Also measure each group of rows that share a value.")
 @options.positive()
 @options.cost()
@@ -31,17 +36,14 @@ def command(**flags: Any) -> None:
     from sortal.evaluation.streamed import rows_evidence
     from sortal.readers import Dataset
 
-    with working("Evaluating"), large.opened(flags["data"]) as data:
+    with working("Evaluating"):
         classifier = inputs.model_file(flags)
         model, by, positive = classifier.model_, flags["by"], flags["positive"]
         wanted = {"labelled": True, "target": flags["target"], "weight": flags["weight"]}
         wanted |= {"aside": by, "cost_column": flags["cost_column"] or cost_column_of(model)}
         if positive is not None:
             model.schema.class_code(positive)  # a misspelling is found before a large file is read
-        rows = data.read(
-            lambda paths: inputs.streamed_rows_for(model.schema, paths, flags, **wanted),
-            lambda source: inputs.rows_for(model.schema, source, flags, **wanted),
-        )
+        rows = large.rows_for(model.schema, flags, **wanted)
         with inputs.about(flags["data"]):
             if isinstance(rows, Dataset):
                 evaluation = evaluate(

@@ -15,6 +15,7 @@ from sortal.errors import SortalError
 @click.argument("data")
 @click.option(
     "--row",
+    cls=options.Flag,
     type=click.IntRange(1),
     metavar="N",
     help="The row to explain, counted from 1 without the header. Not needed if DATA has only one.",
@@ -37,11 +38,10 @@ def command(**flags: Any) -> None:
     """
     from sortal.cli import inputs
     from sortal.data.encoding import encode
-    from sortal.evaluation.costs import with_costs
     from sortal.explanations.explanation import explanations, fixed_columns
 
     with working("Explaining"):
-        model = with_costs(inputs.model_file(flags).model_, None, flags["cost_column"])
+        model = inputs.model_file(flags, flags["cost_column"]).model_
         fixed = fixed_columns(model.schema, flags["fixed"])
         dataset = inputs.rows_for(
             model.schema, flags["data"], flags, cost_column=flags["cost_column"]

@@ -1,13 +1,12 @@
 """`sortal export`."""
 
 import sys
-from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import click
 
 from sortal.cli import options
-from sortal.cli.console import print_json, say, working
+from sortal.cli.console import print_json, say, say_saved, working
 from sortal.cli.destinations import check_destinations
 from sortal.display import printable
 from sortal.errors import SortalError
@@ -15,10 +14,6 @@ from sortal.files import replacing
 
 if TYPE_CHECKING:
     from sortal.exporters.entry import Export
-
-
-def _sql(name: str, metavar: str, text: str, **more: Any) -> Callable[[Any], Any]:
-    return click.option(name, cls=options.Flag, section="SQL", metavar=metavar, help=text, **more)
 
 
 @click.command("export", cls=options.Command, epilog=options.DATA_HELP)
@@ -33,10 +28,18 @@ def _sql(name: str, metavar: str, text: str, **more: Any) -> Callable[[Any], Any
 @click.option("--verify", metavar="DATA", help="First run it, and compare each row with predict.")
 @options.cost()
 @options.as_json
-@_sql("--dialect", "NAME", "sqlite, duckdb or postgresql.  [default: sqlite]")
-@_sql("--table", "NAME", "The table or view to read.  [default: data]")
-@_sql("--keep", "COLUMN", "Copy a column of the table, such as an ID. Repeatable.", multiple=True)
-@_sql("--connection", "URL", "The PostgreSQL server to verify on, in a temporary table.")
+@options.flag("SQL", "--dialect", "NAME", "sqlite, duckdb or postgresql.  [default: sqlite]")
+@options.flag("SQL", "--table", "NAME", "The table or view to read.  [default: data]")
+@options.flag(
+    "SQL",
+    "--keep",
+    "COLUMN",
+    "Copy a column of the table, such as an ID. Repeatable.",
+    multiple=True,
+)
+@options.flag(
+    "SQL", "--connection", "URL", "The PostgreSQL server to verify on, in a temporary table."
+)
 @options.reading
 def command(**flags: Any) -> None:
     """Write a model as SQL, PMML, Python or a drawing.
@@ -45,15 +48,14 @@ def command(**flags: Any) -> None:
     with levels spelled as in training. What cannot be written exactly is refused.
     """
     if flags["connection"] is not None and flags["verify"] is None:
-        raise click.UsageError("--connection is for --verify DATA.", click.get_current_context())
+        raise click.UsageError("--connection is for --verify DATA.")
     path = None if flags["output"] == "-" else flags["output"]
     check_destinations([path], [flags["model"], flags["verify"]])
     from sortal.cli import inputs
-    from sortal.evaluation.costs import with_costs
     from sortal.exporters.entry import Export
 
     with working("Exporting"):
-        model = with_costs(inputs.model_file(flags).model_, None, flags["cost_column"])
+        model = inputs.model_file(flags, flags["cost_column"]).model_
         given = ("to", "table", "dialect", "keep", "connection", "cost_column")
         export = Export(model, **{name: flags[name] for name in given})
         record = None if flags["verify"] is None else _verified(export, flags)
@@ -61,7 +63,7 @@ def command(**flags: Any) -> None:
     if path:
         with replacing(path) as stream:
             stream.write(text.encode())
-        say("Saved", f"the model in {printable(path)}.")
+        say_saved("the model", path)
     if flags["as_json"]:
         print_json({"to": export.to, "text": text, "verified": record})
     elif not path and sys.stdout.isatty():

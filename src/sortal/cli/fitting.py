@@ -17,11 +17,7 @@ from sortal.evaluation.streamed import tables_evidence
 from sortal.evaluation.supervision import told_positive
 from sortal.evaluation.trials import unset
 from sortal.models.decision import cost_matrix
-from sortal.parameters import byte_count
 from sortal.readers import Dataset
-from sortal.readers.options import Options
-from sortal.readers.room import granting
-from sortal.readers.streaming.files import Paths
 from sortal.readers.streaming.stream import Stream
 from sortal.tracing import Tracer, tracing
 
@@ -30,35 +26,12 @@ def trained(
     learner: Learner, flags: Flags, write: Tracer | None
 ) -> tuple[Learner, dict[str, Evaluation]]:
     """The fitted learner, and its evaluations on the training rows and any test rows."""
-    _check_scratch(learner, flags["scratch"])
-    if not learner.capabilities.streams:
-        return _of_dataset(learner, _loaded(flags["data"], flags), flags, write)
-    with large.opened(flags["data"], flags["scratch"]) as data:
-        rows = data.read(
-            lambda paths: _surveyed(paths, flags),
-            lambda source: _loaded(source, flags),
-            even_if_small=flags["memory"] is not None,
-        )
-        if isinstance(rows, Dataset):
-            return _of_dataset(learner, rows, flags, write)
-        return _of_stream(learner, rows, flags, write)
-
-
-def _check_scratch(learner: Learner, scratch: str | None) -> None:
-    if scratch is not None and not parameter_paths(learner, "scratch"):
+    if flags["scratch"] is not None and not parameter_paths(learner, "scratch"):
         notice("Only sliq and sprint keep lists on disk, so --scratch is not used.")
-
-
-def _loaded(source: object, flags: Flags) -> Dataset:
-    with granting(byte_count(flags["memory"]) or None):
-        return inputs.training_data({**flags, "data": source})
-
-
-def _surveyed(paths: Paths, flags: Flags) -> Stream:
-    given = options.column_options(flags) | options.file_options(flags)
-    stream = Stream(paths, Options.of(**given))
-    stream.surveyed  # noqa: B018 (what cannot be streamed shows here)
-    return stream
+    rows = large.training_data(flags, may_stream=learner.capabilities.streams)
+    if isinstance(rows, Dataset):
+        return _of_dataset(learner, rows, flags, write)
+    return _of_stream(learner, rows, flags, write)
 
 
 def _of_stream(

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sortal.cli import options
-from sortal.cli.console import print_json, say
+from sortal.cli.console import print_json, say, say_saved
 from sortal.cli.destinations import check_destinations
-from sortal.display import counted, printable
+from sortal.display import counted
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -29,18 +29,14 @@ _SEARCH = (
     "max_backtracks",
     "max_negatives",
 )
-_READING = ("header", "separator", "decimal", "date_order", "missing", "encoding")
 
 
-def _flag(
-    section: str, name: str, metavar: str | None, text: str, **more: Any
-) -> Callable[[Any], Any]:
-    more.setdefault("default", () if more.get("multiple") else None)
-    return click.option(name, cls=options.Flag, section=section, metavar=metavar, help=text, **more)
+def _switch(name: str, text: str) -> Callable[[Any], Any]:
+    return options.flag("Search", name, None, text, is_flag=True, default=None)
 
 
 def _bound(name: str, text: str, default: int) -> Callable[[Any], Any]:
-    return _flag("Search", name, "N", f"{text}  [default: {default:,}]", type=int)
+    return options.flag("Search", name, "N", f"{text}  [default: {default:,}]", type=int)
 
 
 @click.command(
@@ -51,37 +47,34 @@ def _bound(name: str, text: str, default: int) -> Callable[[Any], Any]:
     "and negative, or the relation that --target names.",
 )
 @click.argument("sources", metavar="SOURCE...", nargs=-1, required=True)
-@click.option(
-    "--folds", type=click.IntRange(2), metavar="K", help="Also cross-validate in K folds."
-)
+@options.flag("Options", "--folds", "K", "Also cross-validate in K folds.", type=click.IntRange(2))
 @click.option("-o", "--output", "--save", metavar="FILE", help="Save the program, as Prolog.")
 @click.option("--save-facts", metavar="FILE", help="Save the background facts, as Prolog.")
 @click.option("--program", metavar="FILE", help="Use a saved program instead of learning one.")
 @click.option("--predict", metavar="CASES", help="Print CSV: the answer for each of these cases.")
-@click.option("--trace", is_flag=True, help="Show the working: each candidate, choice and reason.")
-@click.option("--seed", default=0, metavar="N", help="Seeds folds and samples.  [default: 0]")
+@options.trace
+@options.seed()
 @options.raw
 @options.as_json
-@_flag("Examples", "--target", "NAME", "The relation to learn.  [default: that of the examples]")
-@_flag("Examples", "--label", "COLUMN", "The column of the target's table that holds the class.")
-@_flag("Examples", "--positive", "CLASS", "The class to learn.  [default: yes, true or 1]")
-@_flag("Search", "--negation/--no-negation", None, "Negated literals.  [default: on]")
-@_flag("Search", "--recursion/--no-recursion", None, "Calls to the target.  [default: on]")
-@_flag("Search", "--length-stop/--no-length-stop", None, "Stop by bits.  [default: on]")
-@_flag("Search", "--noisy", None, "Cut clauses short: for many examples, some wrong.", is_flag=True)
-@_flag("Search", "--min-accuracy", "SHARE", "Of a clause.  [default: 0.8]", type=float)
+@options.flag(
+    "Examples", "--target", "NAME", "The relation to learn.  [default: that of the examples]"
+)
+@options.flag(
+    "Examples", "--label", "COLUMN", "The column of the target's table that holds the class."
+)
+@options.flag("Examples", "--positive", "CLASS", "The class to learn.  [default: yes, true or 1]")
+@_switch("--negation/--no-negation", "Negated literals.  [default: on]")
+@_switch("--recursion/--no-recursion", "Calls to the target.  [default: on]")
+@_switch("--length-stop/--no-length-stop", "Stop by bits.  [default: on]")
+@_switch("--noisy", "Cut clauses short: for many examples, some wrong.")
+@options.flag("Search", "--min-accuracy", "SHARE", "Of a clause.  [default: 0.8]", type=float)
 @_bound("--max-literals", "In a clause.", 12)
 @_bound("--max-depth", "Literals between a variable and the head.", 4)
 @_bound("--max-bindings", "Of a clause's variables.", 1_000_000)
 @_bound("--max-candidates", "Literals scored for one clause.", 200_000)
 @_bound("--max-backtracks", "Returns to a second choice, for one clause.", 5)
 @_bound("--max-negatives", "Examples taken from a closed world.", 100_000)
-@_flag("File", "--header/--no-header", None, "Whether the tables' columns have names.")
-@_flag("File", "--separator", "CHAR", "What parts the cells.")
-@_flag("File", "--decimal", "CHAR", "The decimal mark: . or ,")
-@_flag("File", "--date-order", "ORDER", "How to read 03/04/2025: dmy or mdy.")
-@_flag("File", "--missing", "TOKEN", "A spelling of a gap. Repeatable.", multiple=True)
-@_flag("File", "--encoding", "NAME", "The text's encoding, if it is not UTF-8.")
+@options.spelling
 def command(**flags: Any) -> None:
     """Learn first-order rules from facts, and print them as Prolog.
 
@@ -97,11 +90,11 @@ def command(**flags: Any) -> None:
     program, facts, summary = (_reused if flags["program"] else _learned)(flags, record)
     if path := flags["output"]:
         program.save(path)
-        say("Saved", f"the program in {printable(path)}.")
+        say_saved("the program", path)
     if path := flags["save_facts"]:
         with replacing(path) as stream:
             stream.write(f"{facts.to_prolog()}\n".encode())
-        say("Saved", f"{counted(len(facts), 'fact')} in {printable(path)}.")
+        say_saved(counted(len(facts), "fact"), path)
     answers = _answers(program, facts, flags) if flags["predict"] else None
     if flags["as_json"]:
         record["predictions"] = None if answers is None else answers.to_dict("records")
@@ -139,15 +132,11 @@ def _is_data(path: Path) -> bool:
         return stream.read(len(SAVED_COMMENT)) != SAVED_COMMENT.encode()
 
 
-def _reading(flags: options.Flags) -> dict[str, Any]:
-    return {name: flags[name] for name in _READING if flags[name] not in (None, ())}
-
-
 def _problem(flags: options.Flags, target: str | None) -> "Problem":
     from sortal.relational import read_problem
 
     labels = {"label": flags["label"], "positive": flags["positive"]}
-    return read_problem(*flags["sources"], target=target, **labels, **_reading(flags))
+    return read_problem(*flags["sources"], target=target, **labels, **options.file_options(flags))
 
 
 def _learned(flags: options.Flags, record: dict[str, Any]) -> tuple["Program", "Facts", list[str]]:
@@ -182,7 +171,7 @@ def _reused(flags: options.Flags, record: dict[str, Any]) -> tuple["Program", "F
 
     program = read_program(flags["program"])
     if flags["predict"]:
-        return program, read_facts(*flags["sources"], **_reading(flags)), []
+        return program, read_facts(*flags["sources"], **options.file_options(flags)), []
     problem = _problem(flags, flags["target"] or program.target)
     scores = program.score(problem)
     record["test"] = scores.to_dict()
@@ -191,10 +180,10 @@ def _reused(flags: options.Flags, record: dict[str, Any]) -> tuple["Program", "F
 
 def _answers(program: "Program", facts: "Facts", flags: options.Flags) -> "pd.DataFrame":
     """Each case as it was given, whether it is proved, and by which clause."""
-    from sortal.relational.reading import read_cases
+    from sortal.relational.sources import read_cases
     from sortal.relational.syntax import unquoted
 
-    cases = read_cases(flags["predict"], program, **_reading(flags))
+    cases = read_cases(flags["predict"], program, **options.file_options(flags))
     clauses = program.explain(facts, cases)
     names = [c if isinstance(c, str) else f"argument{c + 1}" for c in cases.columns]
     names = [f"input_{name}" if name in ("prediction", "clause") else name for name in names]

@@ -15,15 +15,14 @@ from sortal.errors import SortalError, notice
 from sortal.evaluation.costs import Costs, with_costs
 from sortal.readers import Dataset, read_dataset, read_rows
 from sortal.readers.source import Content
-from sortal.readers.streaming.files import Paths
-from sortal.readers.streaming.rows import Rows, stream_rows
 from sortal.storage import load
 
 
 def training_data(flags: Flags) -> Dataset:
     """With the unlabelled rows, if a learner takes them or `compare` is to choose its own."""
     specs = [flags["learner"]] if isinstance(flags["learner"], str) else flags["learner"]
-    wanted = not specs or any(takes_unlabelled(build(spec)) for spec in specs)
+    learners = list(map(build, specs))  # a misspelling is found before a large file is read
+    wanted = not learners or any(map(takes_unlabelled, learners))
     dataset = _announced(read_quietly(flags, unlabelled=wanted))
     if not wanted and dataset.y.nunique() == 1 and any("no label" in n for n in dataset.notices):
         notice("Only one class has labels. To learn it against the rest, use --learner pu.")
@@ -31,9 +30,9 @@ def training_data(flags: Flags) -> Dataset:
 
 
 def read_quietly(flags: Flags, *, unlabelled: bool = False) -> Dataset:
-    aside = [name for key in ("group", "time") if (name := flags.get(key)) is not None]
+    names = [name for key in ("group", "time") if (name := flags.get(key)) is not None]
     given = options.column_options(flags) | options.file_options(flags)
-    dataset = read_dataset(flags["data"], aside=aside, unlabelled=unlabelled, **given)
+    dataset = read_dataset(flags["data"], aside=names, unlabelled=unlabelled, **given)
     with about(flags["data"]):  # a file that declares its columns can be read with nothing in it
         if not dataset.X.shape[1]:
             raise SortalError("It has no column to learn from besides the target. Add one.")
@@ -42,23 +41,15 @@ def read_quietly(flags: Flags, *, unlabelled: bool = False) -> Dataset:
     return dataset
 
 
-def rows_for(schema: Schema, source: str, flags: Flags, **wanted: Any) -> Dataset:
+def rows_for(schema: Schema, source: Any, flags: Flags, **wanted: Any) -> Dataset:
     """A file read by a model's schema."""
     return _announced(read_rows(source, schema, **wanted, **options.file_options(flags)))
 
 
-def streamed_rows_for(schema: Schema, paths: Paths, flags: Flags, **wanted: Any) -> Rows:
-    """`rows_for`, a dataset at a time."""
-    rows = stream_rows(paths, schema, **wanted, **options.file_options(flags))
-    for message in rows.notices:
-        notice(message)
-    return rows
-
-
-def model_file(flags: Flags) -> Learner:
+def model_file(flags: Flags, cost_column: str | None = None) -> Learner:
     """The saved classifier, deciding by any costs that the flags give."""
     classifier = load(flags["model"])
-    return adopt(classifier, with_costs(classifier.model_, options.costs(flags)))
+    return adopt(classifier, with_costs(classifier.model_, options.costs(flags), cost_column))
 
 
 def all_costs(dataset: Dataset, flags: Flags) -> Costs:
@@ -84,8 +75,8 @@ def study_arguments(dataset: Dataset, test: Dataset | None, flags: Flags) -> dic
         "costs": all_costs(dataset, flags),
         "cost_column": dataset.amounts,
         "sample_weight": dataset.weights,
-        "groups": _aside(dataset, flags["group"]),
-        "time": _aside(dataset, flags["time"]),
+        "groups": aside(dataset, flags["group"]),
+        "time": aside(dataset, flags["time"]),
         "test": None if test is None else (test.X, test.y, test.weights, test.amounts),
         "random_state": flags["seed"],
         "n_jobs": flags["jobs"],
@@ -106,7 +97,7 @@ def about(source: str | Content) -> Iterator[None]:
         raise SortalError(f"{name}: {error}") from None
 
 
-def _aside(dataset: Dataset, column: str | None) -> Any:
+def aside(dataset: Dataset, column: str | None) -> Any:
     """The group or time column, of which there is one. It follows any identifiers."""
     return None if column is None else dataset.aside.iloc[:, -1]
 

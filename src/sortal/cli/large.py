@@ -3,88 +3,98 @@
 import shutil
 import sys
 import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
 
+import click
+
+from sortal.cli import inputs, options
+from sortal.cli.options import Flags
+from sortal.data.schema import Schema
 from sortal.display import printable
 from sortal.errors import SortalError
-from sortal.readers import limits
-from sortal.readers.room import TooLargeError
+from sortal.parameters import byte_count
+from sortal.readers import Dataset, limits
+from sortal.readers.options import Options
+from sortal.readers.room import TooLargeError, granting
 from sortal.readers.source import Content
 from sortal.readers.streaming.files import Paths, is_large
 from sortal.readers.streaming.pieces import NotStreamableError
+from sortal.readers.streaming.rows import Rows
+from sortal.readers.streaming.stream import Stream
 
 _Streamed = TypeVar("_Streamed")
-_Loaded = TypeVar("_Loaded")
 
 _HELD_BYTES = 2**20
 _INPUT = "standard input"
 
 
-@dataclass(frozen=True)
-class Data:
-    given: str | Content
-    copy: Path | None = None
-    """Where a long standard input has been put, so that it can be read twice."""
+def rows_for(schema: Schema, flags: Flags, **wanted: Any) -> Dataset | Rows:
+    """DATA, as a model reads it."""
 
-    def read(
-        self,
-        stream: Callable[[Paths], _Streamed],
-        load: Callable[[Any], _Loaded],
-        *,
-        even_if_small: bool = False,
-    ) -> _Streamed | _Loaded:
-        """A file that cannot be streamed is loaded, if there is room."""
-        paths, refusal = None, None
-        try:
-            if self.copy is not None:
-                paths = Paths(_INPUT, ((_INPUT, self.copy),))
-            elif isinstance(self.given, str):
-                paths = Paths.of(self.given)
-            if paths is not None and (even_if_small or paths.is_pattern or is_large(paths)):
-                return stream(paths)
-        except NotStreamableError as error:
-            if paths is not None and paths.is_pattern:
-                raise
-            refusal = error
-        try:
-            if self.copy is None:
-                return load(self.given)
-            limits.check_size(_INPUT, self.copy.stat().st_size)
-            return load(Content(_INPUT, self.copy.read_bytes()))
-        except TooLargeError:
-            if refusal is None:
-                raise
-            raise SortalError(f"{refusal} It is too large to load instead.") from None
+    def stream(paths: Paths) -> Rows:
+        return Stream(paths, Options.of(**options.file_options(flags))).rows_for(schema, **wanted)
+
+    return _read(flags, stream, lambda source: inputs.rows_for(schema, source, flags, **wanted))
 
 
-@contextmanager
-def opened(data: str, scratch: str | None = None) -> Iterator[Data]:
-    if data != "-":
-        yield Data(data)
-        return
-    if len(start := sys.stdin.buffer.read(_HELD_BYTES)) < _HELD_BYTES:
-        yield Data(Content(_INPUT, start))
-        return
-    copy = None
+def training_data(flags: Flags, *, may_stream: bool) -> Dataset | Stream:
+    def stream(paths: Paths) -> Stream:
+        given = options.column_options(flags) | options.file_options(flags)
+        found = Stream(paths, Options.of(**given))
+        found.surveyed  # noqa: B018 (what cannot be streamed shows here)
+        return found
+
+    def load(source: str | Content) -> Dataset:
+        with granting(byte_count(flags["memory"]) or None):
+            return inputs.training_data({**flags, "data": source})
+
+    return _read(flags, stream, load) if may_stream else load(flags["data"])
+
+
+def _read(
+    flags: Flags, stream: Callable[[Paths], _Streamed], load: Callable[[str | Content], Dataset]
+) -> _Streamed | Dataset:
+    """A file that cannot be streamed is loaded, if there is room."""
+    data = _standard_input(flags.get("scratch")) if flags["data"] == "-" else flags["data"]
+    if isinstance(data, Content):
+        return load(data)
+    paths = refusal = None
     try:
-        try:
-            if scratch is not None:
-                Path(scratch).mkdir(parents=True, exist_ok=True)
-            with tempfile.NamedTemporaryFile(prefix="sortal-", dir=scratch, delete=False) as file:
-                copy = Path(file.name).absolute()
-                file.write(start)
-                shutil.copyfileobj(sys.stdin.buffer, file)
-        except OSError as error:
-            raise SortalError(
-                f"Cannot keep standard input in {printable(scratch or tempfile.gettempdir())}: "
-                f"{error.strerror}. Name a file in place of -, or set TMPDIR to a folder with room."
-            ) from None
-        yield Data(data, copy)
-    finally:
-        if copy is not None:
-            with suppress(OSError):
-                copy.unlink()
+        paths = Paths(_INPUT, ((_INPUT, data),)) if isinstance(data, Path) else Paths.of(data)
+        if flags.get("memory") or paths.is_pattern or is_large(paths):
+            return stream(paths)
+    except NotStreamableError as error:
+        if paths is not None and paths.is_pattern:
+            raise
+        refusal = error
+    try:
+        if isinstance(data, Path):
+            limits.check_size(_INPUT, data.stat().st_size)
+            data = Content(_INPUT, data.read_bytes())
+        return load(data)
+    except TooLargeError:
+        if refusal is None:
+            raise
+        raise SortalError(f"{refusal} It is too large to load instead.") from None
+
+
+def _standard_input(scratch: str | None) -> Content | Path:
+    """If it is long, a copy that can be read twice, and lasts until the command ends."""
+    if len(start := sys.stdin.buffer.read(_HELD_BYTES)) < _HELD_BYTES:
+        return Content(_INPUT, start)
+    try:
+        if scratch is not None:
+            Path(scratch).mkdir(parents=True, exist_ok=True)
+        folder = tempfile.TemporaryDirectory(prefix="sortal-", dir=scratch)
+        copy = Path(click.get_current_context().with_resource(folder), "input").absolute()
+        with copy.open("wb") as file:
+            file.write(start)
+            shutil.copyfileobj(sys.stdin.buffer, file)
+    except OSError as error:
+        raise SortalError(
+            f"Cannot keep standard input in {printable(scratch or tempfile.gettempdir())}: "
+            f"{error.strerror}. Name a file in place of -, or set TMPDIR to a folder with room."
+        ) from None
+    return copy

@@ -48,12 +48,12 @@ def _together(*decorators: _Decorator) -> _Decorator:
     return decorate
 
 
-def _flag(section: str, name: str, metavar: str | None, text: str, **more: Any) -> _Decorator:
+def flag(section: str, name: str, metavar: str | None, text: str, **more: Any) -> _Decorator:
     return click.option(name, cls=Flag, section=section, metavar=metavar, help=text, **more)
 
 
 def _columns(name: str, text: str) -> _Decorator:
-    return _flag("Columns", name, "COLUMN", f"{text} Repeatable.", multiple=True)
+    return flag("Columns", name, "COLUMN", f"{text} Repeatable.", multiple=True)
 
 
 def _ordinals(_: object, __: object, values: Sequence[str]) -> dict[str, list[str]]:
@@ -72,36 +72,34 @@ def _threads(_: object, __: object, count: int) -> int:
     return count
 
 
-_SEED = {"type": click.IntRange(0, 2**32 - 1), "default": 0}
-_JOBS = {"type": int, "default": -1, "callback": _threads}
-
 as_json = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 raw = click.option("--raw", is_flag=True, help="Do not guard CSV cells that look like formulas.")
-weight = _flag("Columns", "--weight", "COLUMN", "How many cases each row counts as.")
+trace = click.option(
+    "--trace", is_flag=True, help="Show the working: each candidate, choice and reason."
+)
+weight = flag("Columns", "--weight", "COLUMN", "How many cases each row counts as.")
+group = flag("Testing", "--group", "COLUMN", "Keep rows that share this value in one fold.")
+encoding = flag(
+    "File", "--encoding", "NAME", "The text's encoding, such as cp1252.  [default: utf-8]"
+)
 
+spelling = _together(
+    flag("File", "--header/--no-header", None, "Whether the columns have names.", default=None),
+    flag("File", "--separator", "CHAR", "What parts the cells: a character, tab or space."),
+    flag("File", "--decimal", "CHAR", "The decimal mark: . or ,"),
+    flag("File", "--date-order", "ORDER", "How to read 03/04/2025: dmy or mdy."),
+    flag("File", "--missing", "TOKEN", "A spelling of a gap. Repeatable.", multiple=True),
+    encoding,
+)
 reading = _together(
-    _flag("File", "--format", "NAME", "The file's format, if its name does not tell."),
-    _flag("File", "--sheet", "NAME", "The sheet of a workbook."),
-    _flag("File", "--header/--no-header", None, "Whether the columns have names.", default=None),
-    _flag("File", "--separator", "CHAR", "What parts the cells."),
-    _flag("File", "--decimal", "CHAR", "The decimal mark: . or ,"),
-    _flag("File", "--date-order", "ORDER", "How to read 03/04/2025: dmy or mdy."),
-    _flag("File", "--missing", "TOKEN", "A spelling of a gap. Repeatable.", multiple=True),
-    _flag("File", "--encoding", "NAME", "The text's encoding, if it is not UTF-8."),
+    flag("File", "--format", "NAME", "The file's format, if its contents do not tell."),
+    flag("File", "--sheet", "NAME", "The sheet of a workbook."),
+    spelling,
 )
-_READING = (
-    "format",
-    "sheet",
-    "header",
-    "separator",
-    "decimal",
-    "date_order",
-    "missing",
-    "encoding",
-)
+_SPELLING = ("header", "separator", "decimal", "date_order", "missing", "encoding")
 
 columns = _together(
-    _flag(
+    flag(
         "Columns", "--target", "COLUMN", "The class: a name, or a position from 1.  [default: last]"
     ),
     weight,
@@ -111,7 +109,7 @@ columns = _together(
     _columns("--numeric", "Take it as numbers."),
     _columns("--date", "Take it as dates."),
     _columns("--text", "Take it as free text."),
-    _flag(
+    flag(
         "Columns",
         "--ordinal",
         "COLUMN=A,B,C",
@@ -150,27 +148,29 @@ def cost(*, hidden: bool = False) -> _Decorator:
     )
 
 
+def seed(*, hidden: bool = False) -> _Decorator:
+    text, seeds = "Seeds all that is random.  [default: 0]", click.IntRange(0, 2**32 - 1)
+    return flag("Options", "--seed", "N", text, type=seeds, default=0, hidden=hidden)
+
+
 def jobs(*, hidden: bool = False) -> _Decorator:
-    return _flag("Options", "--jobs", "N", "Threads.  [default: all cores]", **_JOBS, hidden=hidden)
+    text = "How many cores to use.  [default: all]"
+    return flag("Options", "--jobs", "N", text, default=-1, callback=_threads, hidden=hidden)
 
 
 def training(*, hidden: bool = False) -> _Decorator:
     """All that the commands which read training data share."""
-    return _together(
-        positive(hidden=hidden),
-        cost(hidden=hidden),
-        _flag(
-            "Options",
-            "--seed",
-            "N",
-            "Seeds all that is random.  [default: 0]",
-            **_SEED,
-            hidden=hidden,
-        ),
-        jobs(hidden=hidden),
-        columns,
-        reading,
-    )
+    shared = (option(hidden=hidden) for option in (positive, cost, seed, jobs))
+    return _together(*shared, columns, reading)
+
+
+_SPEC = "Such as cart or 'c45(confidence=0.1)'."
+learner = flag("Options", "--learner", "SPEC", f"{_SPEC}  [default: c45]", default="c45")
+
+
+def learners(default: str) -> _Decorator:
+    text = f"{_SPEC} Repeatable.  [default: {default}]"
+    return flag("Options", "--learner", "SPEC", text, multiple=True)
 
 
 def metric(default: str) -> _Decorator:
@@ -183,15 +183,15 @@ def metric(default: str) -> _Decorator:
 
 
 testing = _together(
-    _flag("Testing", "--folds", "K", "Stratified folds.  [default: 10; 5 with --time]", type=int),
-    _flag("Testing", "--repeats", "N", "Repeat the folds or holdout, newly shuffled.", type=int),
-    _flag("Testing", "--holdout", "SHARE", "Test on a share of the rows, such as 0.3.", type=float),
-    _flag("Testing", "--leave-one-out", None, "Test on each row or group in turn.", is_flag=True),
-    _flag("Testing", "--test", "FILE", "Train on all of DATA, and test on this file."),
-    _flag("Testing", "--group", "COLUMN", "Keep rows that share this value in one fold."),
-    _flag("Testing", "--time", "COLUMN", "Train on the past, and test on what follows."),
+    flag("Testing", "--folds", "K", "Stratified folds.  [default: 10; 5 with --time]", type=int),
+    flag("Testing", "--repeats", "N", "Repeat the folds or holdout, newly shuffled.", type=int),
+    flag("Testing", "--holdout", "SHARE", "Test on a share of the rows, such as 0.3.", type=float),
+    flag("Testing", "--leave-one-out", None, "Test on each row or group in turn.", is_flag=True),
+    flag("Testing", "--test", "FILE", "Train on all of DATA, and test on this file."),
+    group,
+    flag("Testing", "--time", "COLUMN", "Train on the past, and test on what follows."),
 )
-bootstrap = _flag(
+bootstrap = flag(
     "Testing",
     "--bootstrap",
     "[N]",
@@ -203,7 +203,7 @@ bootstrap = _flag(
 
 
 def file_options(flags: Flags) -> dict[str, Any]:
-    return _given(flags, _READING)
+    return _given(flags, ("format", "sheet", *_SPELLING))
 
 
 def column_options(flags: Flags) -> dict[str, Any]:
@@ -215,4 +215,4 @@ def costs(flags: Flags) -> dict[tuple[Any, Any], float]:
 
 
 def _given(flags: Flags, names: Sequence[str]) -> dict[str, Any]:
-    return {name: flags[name] for name in names if flags[name] not in (None, (), {})}
+    return {name: flags[name] for name in names if flags.get(name) not in (None, (), {})}

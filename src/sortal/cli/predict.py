@@ -5,7 +5,7 @@ from typing import Any
 import click
 
 from sortal.cli import options
-from sortal.cli.console import say, working
+from sortal.cli.console import say_saved, working
 from sortal.cli.destinations import check_destinations
 from sortal.display import counted, printable
 from sortal.errors import SortalError
@@ -14,7 +14,7 @@ from sortal.errors import SortalError
 @click.command("predict", cls=options.Command, epilog=options.DATA_HELP)
 @click.argument("model")
 @click.argument("data")
-@click.option("-o", "--output", metavar="FILE", help="Write the CSV here, not to standard output.")
+@click.option("-o", "--output", metavar="FILE", help="Write it here, not to standard output.")
 @click.option(
     "--keep",
     multiple=True,
@@ -23,6 +23,7 @@ from sortal.errors import SortalError
 )
 @click.option(
     "--uncertain",
+    cls=options.Flag,
     type=click.IntRange(1),
     metavar="N",
     help="List only the N unlabelled rows most worth labelling next, with their numbers.",
@@ -46,26 +47,22 @@ def command(**flags: Any) -> None:
     from sortal.cli.spreadsheet import write_csv
     from sortal.models.scorecard import Scorecard
 
-    with large.opened(flags["data"]) as data:
-        with working("Predicting"):
-            model = inputs.model_file(flags).model_
-            if flags["score"] and not isinstance(model.core, Scorecard):
-                raise SortalError(
-                    f"--score needs a scorecard, and {printable(flags['model'])} is another kind "
-                    "of model. Rank its rows by their probabilities."
-                )
-            wanted = {name: flags[name] for name in ("keep", "cost_column")}
-            wanted["unlabelled"] = bool(flags["uncertain"])
-            rows = data.read(
-                lambda paths: inputs.streamed_rows_for(model.schema, paths, flags, **wanted),
-                lambda source: inputs.rows_for(model.schema, source, flags, **wanted),
+    with working("Predicting"):
+        model = inputs.model_file(flags).model_
+        if flags["score"] and not isinstance(model.core, Scorecard):
+            raise SortalError(
+                f"--score needs a scorecard, and {printable(flags['model'])} is another kind "
+                "of model. Rank its rows by their probabilities."
             )
-            with inputs.about(flags["data"]):
-                answers = Answers(model, rows, flags["reason"], flags["uncertain"], flags["score"])
-        if path or not flags["as_json"]:
-            with working("Predicting", quiet=path is None or not answers.are_streamed):
-                write_csv(answers, path, raw=flags["raw"])
-        if path:
-            say("Saved", f"{counted(answers.n_rows, 'prediction')} in {printable(path)}.")
-        if flags["as_json"]:
-            print_records(answers, model.schema.class_names)
+        wanted = {name: flags[name] for name in ("keep", "cost_column")}
+        wanted["unlabelled"] = bool(flags["uncertain"])
+        rows = large.rows_for(model.schema, flags, **wanted)
+        with inputs.about(flags["data"]):
+            answers = Answers(model, rows, flags["reason"], flags["uncertain"], flags["score"])
+    if path or not flags["as_json"]:
+        with working("Predicting", quiet=path is None or not answers.are_streamed):
+            write_csv(answers, path, raw=flags["raw"])
+    if path:
+        say_saved(counted(answers.n_rows, "prediction"), path)
+    if flags["as_json"]:
+        print_records(answers, model.schema.class_names)

@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 import click
 
 from sortal.cli import options
-from sortal.cli.console import print_json, print_result, say
+from sortal.cli.console import print_json, print_result, say_saved
 from sortal.cli.destinations import check_destinations
-from sortal.display import printable, quoted
+from sortal.display import quoted
 
 if TYPE_CHECKING:
     from sortal.bayes import BayesianNetwork
@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 @click.argument("variable", required=False)
 @click.option("--given", multiple=True, metavar="NAME=VALUE", help="What is known. Repeatable.")
 @click.option("--save-bif", metavar="FILE", help="Write the network as a BIF file.")
-@click.option("--encoding", metavar="NAME", help="The text's encoding, if it is not UTF-8.")
+@options.encoding
 @options.as_json
 def command(
     network: str,
@@ -35,13 +35,13 @@ def command(
     no VARIABLE, the network is printed.
     """
     if given and variable is None:
-        raise click.UsageError("Name the VARIABLE to ask about.", click.get_current_context())
+        raise click.UsageError("Name the VARIABLE to ask about.")
     check_destinations([save_bif], [network])
     found = _opened(network, encoding)
     posterior = None if variable is None else found.query(variable, _facts(given, found.states))
     if save_bif:
         found.write_bif(save_bif)
-        say("Saved", f"the network in {printable(save_bif)}.")
+        say_saved("the network", save_bif)
     if posterior:
         print_result(posterior, as_json)
     elif as_json:
@@ -76,5 +76,5 @@ def _facts(given: Sequence[str], names: Collection[str]) -> dict[str, str]:
         else:
             facts[name] = text[len(name) + 1 :]
             continue
-        raise click.BadParameter(problem, click.get_current_context(), param_hint="'--given'")
+        raise click.BadParameter(problem, param_hint="'--given'")
     return facts

@@ -13,7 +13,7 @@ import click
 from click.core import ParameterSource
 
 from sortal.cli import options
-from sortal.cli.console import say
+from sortal.cli.console import say_saved
 from sortal.display import printable
 from sortal.errors import SortalWarning
 
@@ -64,7 +64,7 @@ def write(
     files = tuple((source, _digest(source)) for source in sources if source is not None)
     origin = Origin(_command_line(), files, dataset, tuple(sorted(notices or ())))
     write_page(subject, path, origin)
-    say("Saved", f"the report in {printable(path)}.")
+    say_saved("the report", path)
 
 
 def shell_word(word: str) -> str:

@@ -5,9 +5,8 @@ from typing import Any
 import click
 
 from sortal.cli import options
-from sortal.cli.console import print_result, say, working
+from sortal.cli.console import print_result, say_saved, working
 from sortal.cli.destinations import check_destinations
-from sortal.display import printable
 
 _LIMITS = ("min_recall", "min_precision", "max_false_alarm_rate")
 _SHARE: dict[str, Any] = {"type": click.FloatRange(0, 1), "metavar": "SHARE", "cls": options.Flag}
@@ -19,19 +18,16 @@ _NEED_DATA = (
 
 @click.command("roc", cls=options.Command, epilog=options.DATA_HELP)
 @click.argument("data", required=False)
-@click.option(
-    "--learner",
-    multiple=True,
-    metavar="SPEC",
-    help="A learner to test. Repeatable.  [default: compare's list]",
-)
+@options.learners("compare's list")
 @click.option("--tree", metavar="MODEL", help="Order a saved tree's leaves, in place of DATA.")
 @click.option("--min-recall", help="Find at least this share of the positive rows.", **_SHARE)
 @click.option("--min-precision", help="Be right on this share of the flagged rows.", **_SHARE)
 @click.option(
     "--max-false-alarm-rate", "--max-fpr", help="Flag at most this share of the others.", **_SHARE
 )
-@click.option("-o", "--save", metavar="MODEL", help="Save the chosen point as a model.")
+@click.option(
+    "-o", "--output", "--save", "save", metavar="MODEL", help="Save the chosen point as a model."
+)
 @click.option("--curves", metavar="FILE", help="Write the ROC, precision and lift curves as CSV.")
 @click.option("--cost-curves", metavar="FILE", help="Write the cost curves as CSV.")
 @options.raw
@@ -61,20 +57,17 @@ def command(**flags: Any) -> None:
             with working("Training"):
                 model = found.model
             save(model, path)
-            say("Saved", f"the model, with its threshold, in {printable(path)}.")
+            say_saved("the model, with its threshold,", path)
         for name in ("curves", "cost_curves"):
             if path := flags[name]:
                 write_csv(getattr(found, name), path, raw=flags["raw"])
-                say("Saved", f"the {name.replace('_', ' ')} in {printable(path)}.")
+                say_saved(f"the {name.replace('_', ' ')}", path)
 
 
 def _of_data(flags: options.Flags) -> Any:
-    from sortal.catalog import build
     from sortal.cli import inputs
     from sortal.evaluation import roc
 
-    for spec in flags["learner"]:
-        build(spec)  # a misspelling is found before a large file is read
     with working("Testing") as progress:
         dataset = inputs.training_data(flags)
         shared = inputs.study_arguments(dataset, inputs.test_data(dataset, flags), flags)

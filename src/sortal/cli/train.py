@@ -5,10 +5,10 @@ from typing import Any
 import click
 
 from sortal.cli import clusters, options
-from sortal.cli.console import print_json, say, working
+from sortal.cli.console import print_json, say_saved, working
 from sortal.cli.destinations import check_destinations
 from sortal.cli.show import model_record, model_text
-from sortal.display import counted, printable, quoted
+from sortal.display import counted, quoted
 
 
 def _size(_: object, __: object, text: str | None) -> str | None:
@@ -23,14 +23,9 @@ def _size(_: object, __: object, text: str | None) -> str | None:
 
 @click.command("train", cls=options.Command, epilog=options.DATA_HELP)
 @click.argument("data")
-@click.option(
-    "--learner",
-    default="c45",
-    metavar="SPEC",
-    help="Such as cart or 'c45(confidence=0.1)'.  [default: c45]",
-)
+@options.learner
 @click.option("-o", "--output", "--save", metavar="MODEL", help="Save the model.")
-@click.option("--trace", is_flag=True, help="Show the working: each candidate, choice and reason.")
+@options.trace
 @click.option(
     "--memory",
     metavar="SIZE",
@@ -73,7 +68,7 @@ def command(**flags: Any) -> None:
     finally:  # a reader that has closed the pipe still wants the file
         if path := flags["output"]:
             save(learner, path)
-            say("Saved", f"the model in {printable(path)}.")
+            say_saved("the model", path)
 
 
 def _scores(name: str, evaluation: Any, positive: str | None) -> str:
