@@ -12,9 +12,9 @@ import sortal
 from sortal.base import adopt
 from sortal.data.encoding import training_table
 from sortal.distill import NetworkRulesClassifier
+from sortal.distill.network_rules.subsets import bounds, trace_back
+from sortal.distill.network_rules.units import read_network
 from sortal.distill.states import Grid, n_met
-from sortal.distill.subsets import bounds, trace_back
-from sortal.distill.units import read_network
 from sortal.models.layers import Layers
 from tests.distill.concepts import learned, monk1, three_of_five
 

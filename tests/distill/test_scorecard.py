@@ -17,7 +17,7 @@ from benchmarks import reference
 from sortal.cli.program import run
 from sortal.data.encoding import training_table
 from sortal.distill import ScorecardClassifier
-from sortal.distill.classing import Classing, Limits, weight_of_evidence
+from sortal.distill.scorecard.classing import Classing, Limits, weight_of_evidence
 from tests.explanations.rebuilding import assert_explained
 
 pytestmark = pytest.mark.filterwarnings("ignore::sortal.errors.SortalWarning")

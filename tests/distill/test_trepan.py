@@ -11,9 +11,9 @@ import sortal
 from benchmarks import reference
 from sortal.data.encoding import training_table
 from sortal.distill import TrepanClassifier
-from sortal.distill.m_of_n import Literals, MofN, Search
-from sortal.distill.marginals import Constraint, Marginals
 from sortal.distill.states import Grid
+from sortal.distill.trepan.m_of_n import Literals, MofN, Search
+from sortal.distill.trepan.marginals import Constraint, Marginals
 from sortal.models.condition import Condition
 from sortal.prepare.counting import Counts
 from sortal.rules import tree_rules

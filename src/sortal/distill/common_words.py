@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sortal.arrays import largest
 from sortal.data.schema import Kind
 from sortal.data.table import Table
 from sortal.models.likelihoods import word_block
@@ -16,7 +17,7 @@ def with_common_words(table: Table) -> Chain:
     chain, words = Chain(table), np.array(table.schema.indices(Kind.WORD))
     if len(words) > MAX_WORDS:
         having = (word_block(table, words) > 0).T @ table.weights
-        rare = words[np.argsort(-having, kind="stable")[MAX_WORDS:]]
+        rare = np.delete(words, largest(having, MAX_WORDS))
         kept = np.setdiff1d(np.arange(len(table.schema.columns)), rare)
         chain.add(Select(table.schema, tuple(kept.tolist())))
     return chain

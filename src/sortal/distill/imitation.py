@@ -18,7 +18,7 @@ from sortal.folds.inner import held_out_share
 from sortal.foreign import as_learner
 from sortal.models.distilled import Distilled, Trial, agreement, distilled_in
 from sortal.models.model import Model, Wrapper
-from sortal.parameters import CLASSIFIER, NONE, SEED, Allowed, at_least
+from sortal.parameters import CLASSIFIER, NONE, SEED, between
 from sortal.prepare.design import merged
 from sortal.prepare.layout import densified
 from sortal.tracing import tracing
@@ -28,9 +28,7 @@ _LEAST_HELD_OUT = 6
 
 SHARED_PARAMETERS = {
     "estimator": CLASSIFIER | NONE,
-    "validation_fraction": Allowed(
-        "a number from 0 to 0.5", lambda v: at_least(0).accepts(v) and v <= 0.5
-    ),
+    "validation_fraction": between(0, 0.5),
     "random_state": SEED,
 }
 
@@ -61,9 +59,9 @@ class Imitator(Learner):
     def _distilled(self, table: Table) -> Distilled:
         source, inner = self._pair(table)
         fidelity = _share(_answers(inner, table) == _answers(source, table), table.weights)
-        name = source_name(self._source())
         with tracing(None):
-            return Distilled(table.schema, inner, source, name, fidelity, self._trial(table))
+            trial = self._trial(table)
+        return Distilled(table.schema, inner, source, source_name(self._source()), fidelity, trial)
 
     def _pair(self, table: Table) -> tuple[Model, Model]:
         given = self._source()

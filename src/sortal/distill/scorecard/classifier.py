@@ -1,4 +1,4 @@
-"""The lender's scorecard: binned columns, a logistic fit of their evidence, and whole points."""
+"""The `scorecard` learner."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,16 +6,16 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, log_expit
 
-from sortal.arrays import Bools, Floats, Ints
+from sortal.arrays import Ints
 from sortal.base import Capabilities, Learner, core_of, model_of
 from sortal.data.encoding import encode
 from sortal.data.schema import Kind, Schema
 from sortal.data.table import Table
 from sortal.display import counted, printable, quoted
-from sortal.distill.classing import Bins, Classing, Limits
 from sortal.distill.common_words import with_common_words
+from sortal.distill.scorecard.classing import Bins, Classing, Limits
+from sortal.distill.scorecard.stepwise import fit_stepwise
 from sortal.errors import SortalError, suggestion
 from sortal.models.card import MAX_POINTS
 from sortal.models.model import Model
@@ -26,13 +26,12 @@ from sortal.parallel import checkpoint
 from sortal.parameters import FLAG, NONE, Allowed, above, at_least, between, instance, whole
 from sortal.prepare.design import merged
 from sortal.prepare.layout import densified
-from sortal.tracing import tracer
+from sortal.tracing import say
 
 Monotone: TypeAlias = bool | Sequence[str] | Mapping[str, int]
 
 _MOST_CANDIDATES = 100
 """The fit starts from this many columns of highest information value, or `max_columns`."""
-_LEAST_Z = 1.0
 _MONOTONE = (
     FLAG
     | Allowed(
@@ -51,8 +50,8 @@ class ScorecardClassifier(Learner):
 
     Each column is cut into bins, and its gaps get a bin of their own. Logistic regression is fitted
     to the bins' weights of evidence, and scaled to points. An unseen level, or a gap in a column
-    that had none, adds no points, as for a bin of average risk.
-    A text is which of the 1,000 commonest words it has.
+    that had none, adds no points, as for a bin of average risk. A text is which of the 1,000
+    commonest words it has.
 
     With more than two classes each gets a card against the rest, and the highest score wins.
 
@@ -212,49 +211,38 @@ class ScorecardClassifier(Learner):
                     f"monotone names {quoted(name)}, whose values have no order. "
                     "Make it an ordinal column, or leave it out."
                 )
-            is_told = isinstance(self.monotone, Mapping)
-            directions[index] = (dict(self.monotone)[name],) if is_told else (1, -1)  # type: ignore[arg-type]
+            directions[index] = (
+                (self.monotone[name],) if isinstance(self.monotone, Mapping) else (1, -1)
+            )
         return directions
 
     def _card(
         self, table: Table, label: int, directions: list[tuple[int, ...]]
     ) -> tuple[float, list[tuple[Bins, float]]]:
         """The intercept, and the columns with their coefficients, by falling information value."""
-        is_good, write = table.labels == label, tracer() or (lambda line: None)
+        is_good = table.labels == label
         classing, found = Classing(table, is_good), list[Bins]()
-        write(f"The card for {printable(table.schema.class_names[label])}:")
+        say(f"The card for {printable(table.schema.class_names[label])}:")
         for index, column in enumerate(table.schema.columns):
             checkpoint()
-            bins = classing.bins(
-                index, Limits(self.max_bins, self.min_bin_share, directions[index])
-            )
+            limits = Limits(self.max_bins, self.min_bin_share, directions[index])
+            bins = classing.bins(index, limits)
             is_kept = len(bins.conditions) > 1 and bins.information_value >= self.min_iv
-            found += [bins] * is_kept
-            write(
+            if is_kept:
+                found.append(bins)
+            say(
                 f"  {column.title}: {counted(len(bins.conditions), 'bin')}, information value "
                 f"{bins.information_value:.3f}{'' if is_kept else ', so it is left out'}"
             )
         found.sort(key=lambda bins: -round(bins.information_value, 9))
         del found[max(_MOST_CANDIDATES, self.max_columns) :]
-        design = np.array([np.ones(len(table)), *(bins.evidence[bins.codes] for bins in found)])
-        coefficients = np.zeros(len(design))
-        while True:
-            checkpoint()
-            coefficients, errors = _logistic(design, is_good, table.weights, self.C, coefficients)
-            z = (coefficients / errors)[1:].round(6)
-            if len(z) <= 1 or (z.min() >= _LEAST_Z and len(z) <= self.max_columns):
-                return coefficients[0], list(zip(found, coefficients[1:], strict=True))
-            weakest = len(z) - 1 - int(z[::-1].argmin())
-            title = table.schema.columns[found.pop(weakest).conditions[0].column].title
-            write(f"  {title} is dropped: its coefficient is {z[weakest]:.2f} standard errors")
-            design, coefficients = (np.delete(a, weakest + 1, 0) for a in (design, coefficients))
-
-    def _scorecard(self) -> Scorecard:
-        return core_of(self, Scorecard)
+        return fit_stepwise(table, is_good, found, self.C, self.max_columns)
 
     def _on_card(self, X: Any) -> tuple[Scorecard, Table]:
         model = model_of(self)
-        return self._scorecard(), core_table(model, encode(model.schema, X, type(self).__name__))
+        return core_of(self, Scorecard), core_table(
+            model, encode(model.schema, X, type(self).__name__)
+        )
 
     def points(self, X: Any) -> Ints:
         """Each row's score. With more than two classes, a column for each in `classes_`."""
@@ -273,7 +261,7 @@ class ScorecardClassifier(Learner):
 
     @property
     def bins_(self) -> pd.DataFrame:
-        card = self._scorecard()
+        card = core_of(self, Scorecard)
         schema = card.schema
         records = [
             (
@@ -286,28 +274,3 @@ class ScorecardClassifier(Learner):
         ]
         names = ["class", "code", "column", "bin", "points", "rows", "woe", "iv"]
         return pd.DataFrame(records, columns=names)
-
-
-def _logistic(
-    design: Floats, is_good: Bools, weights: Floats, C: float, start: Floats
-) -> tuple[Floats, Floats]:
-    """Coefficients by Newton's method, and their standard errors. The first is the intercept."""
-    penalties, signs = np.append(1e-9, np.full(len(design) - 1, 1 / C)), 2.0 * is_good - 1
-
-    def loss(coefficients: Floats) -> float:
-        fit = weights @ log_expit(signs * (coefficients @ design))
-        return float(penalties @ coefficients**2 / 2 - fit)
-
-    coefficients, least = start, loss(start)
-    for _ in range(100):
-        shares = expit(coefficients @ design)
-        slopes = design @ (weights * (shares - is_good)) + penalties * coefficients
-        curvature = (design * (weights * shares * (1 - shares))) @ design.T + np.diag(penalties)
-        covariance = np.linalg.pinv(curvature, hermitian=True)
-        step = covariance @ slopes
-        while np.abs(step).max() > 1e-6 and (lower := loss(coefficients - step)) >= least:
-            step /= 2
-        if np.abs(step).max() <= 1e-6:
-            break
-        coefficients, least = coefficients - step, lower
-    return coefficients, np.sqrt(np.diag(covariance).clip(1e-300))

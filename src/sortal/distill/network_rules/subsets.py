@@ -5,8 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from sortal.arrays import Bools, Floats
+from sortal.distill.network_rules.units import Layer, Network
 from sortal.distill.states import Masks
-from sortal.distill.units import Layer, Network
 
 _KNOWN = np.array([[1.0], [1.0], [0.0]])
 
@@ -27,11 +27,8 @@ def trace_back(
         chain.append(Goals(layer, adds, needs, z).subset(row, len(layer.ordered)))
         units, signs, cuts = np.array(list(bounds(layer, chain[-1]))).reshape(-1, 3).T
         units = units.astype(np.intp)
-        layer, adds, needs = (
-            below,
-            below.adds[:, units] * signs,
-            (cuts - below.biases[units]) * signs,
-        )
+        layer = below
+        adds, needs = layer.adds[:, units] * signs, (cuts - layer.biases[units]) * signs
     return [*chain, Goals(layer, adds, needs, z).subset(row, max_conditions)]
 
 

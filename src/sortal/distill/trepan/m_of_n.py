@@ -72,6 +72,7 @@ class Search:
         self.literals, self.codes, self.weights = literals, codes, weights
         self.labels = np.unique(labels, return_inverse=True)[1]
         self.totals = np.bincount(self.labels, weights).astype(np.float64)
+        self.information = _information(self.totals)
         self.columns, self.open = np.arange(len(codes)), np.arange(len(literals.column))
 
     def best(self, max_conditions: int, significance: float) -> Scored | None:
@@ -111,12 +112,13 @@ class Search:
         """The best tests of m of n + 1, and of m + 1 of n + 1."""
         literals, counts = self.literals, n_met(test.masks, self.codes)
         columns = literals.column[self.open]
-        allowed = ~np.isin(columns, list(test.masks)) & (len(test.masks) < max_conditions)
+        allowed = np.full(len(columns), len(test.masks) < max_conditions)
         for column, mask in test.masks.items():
+            allowed[columns == column] = False
             # No row has two levels, so one more joins its column's condition and counts the same.
             own = np.flatnonzero((columns == column) & literals.is_one_level[self.open])
             allowed[own] = ~mask[literals.first[self.open[own]]]
-        for m in test.m, test.m + 1:
+        for m in (test.m, test.m + 1) if allowed.any() else ():
             met = self._counts(counts >= m) + self._meeting(np.flatnonzero(counts == m - 1))
             gains = np.where(allowed, self._gains(met), 0)
             for _ in range(_BEAM_WIDTH):
@@ -157,7 +159,7 @@ class Search:
         return self.literals.counts(by_state.reshape(-1, n_classes), self.open)
 
     def _gains(self, met: Floats) -> Floats:
-        gains = _information(self.totals) - _information(met) - _information(self.totals - met)
+        gains = self.information - _information(met) - _information(self.totals - met)
         # Rounded, so that equal gains tie, and the first column wins.
         return np.asarray((gains / self.totals.sum()).round(9) * self.totals.sum())
 

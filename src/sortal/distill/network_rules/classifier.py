@@ -1,4 +1,4 @@
-"""Rules read from a network's weights, one layer at a time."""
+"""The `network_rules` learner."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -12,10 +12,10 @@ from sortal.base import Learner
 from sortal.data.table import Table
 from sortal.display import printable
 from sortal.distill.imitation import SHARED_PARAMETERS, Imitator
-from sortal.distill.rule_list import Answers, Candidate
+from sortal.distill.network_rules.rule_list import Answers, Candidate
+from sortal.distill.network_rules.subsets import bounds, trace_back
+from sortal.distill.network_rules.units import Network, read_network
 from sortal.distill.states import Grid, Masks, masks_key
-from sortal.distill.subsets import bounds, trace_back
-from sortal.distill.units import Network, read_network
 from sortal.models.model import Model, led_by
 from sortal.models.rules import RuleSet, class_counts, reaching
 from sortal.neural import MLPClassifier

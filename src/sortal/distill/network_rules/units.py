@@ -14,8 +14,8 @@ from sortal.distill.states import Grid
 from sortal.errors import SortalError
 from sortal.foreign import ForeignModel
 from sortal.models.layers import ACTIVATIONS, Layers, activate
-from sortal.models.model import Model, Wrapper
-from sortal.models.prepared import Prepared
+from sortal.models.model import Model
+from sortal.models.prepared import steps_of
 
 _UNIT_STATES = 8
 
@@ -117,10 +117,9 @@ def _inputs(source: Model, table: Table) -> tuple[Model, sparse.csc_array, Ints]
         if not isinstance(model.estimator, Learner):
             return model, sparse.csc_array(table.dense[origins].T), origins
         table, model = model.encoded(table), model_of(model.estimator)
-    while isinstance(model, Wrapper):
-        for step in model.steps if isinstance(model, Prepared) else ():
-            table, origins = step.apply(table), origins[step.origins]
-        model = model.inner
+    for step in steps_of(model):
+        table, origins = step.apply(table), origins[step.origins]
+    model = model.core
     blocks = [sparse.csc_array(table.dense.T), *[table.block] * (table.block is not None)]
     if isinstance(model, Layers):
         classes = [source.schema.class_code(model.schema.classes[c]) for c in model.classes]

@@ -9,8 +9,8 @@ from scipy.special import chdtrc, kolmogorov
 
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
-from sortal.distill.m_of_n import MofN
 from sortal.distill.states import Grid
+from sortal.distill.trepan.m_of_n import MofN
 from sortal.prepare.statistics import extremes, moments
 
 _SIGNIFICANCE = 0.1
@@ -69,31 +69,35 @@ class Marginals:
     ) -> Floats:
         """By rejection, which gives exactly the distribution under the constraints."""
         place = {column: at for at, column in enumerate(columns.tolist())}
+        tests = [(m, self.grid.conditions(masks), outcome) for (m, masks), outcome in group]
         kept = np.empty((len(columns), 0))
         for _ in range(_MOST_ROUNDS):
             if kept.shape[1] >= n_rows:
                 break
             values = self._values(columns, 2 * n_rows, rng)
-            codes = np.array([self.grid.columns[c].codes(values[at]) for c, at in place.items()])
             met = np.ones(2 * n_rows, dtype=bool)
-            for (m, masks), outcome in group:
-                met &= MofN(m, {place[c]: masks[c] for c in masks}).holds(codes) == outcome
-            kept = np.hstack([kept, values[:, met]])
+            for m, conditions, outcome in tests:
+                each = [
+                    condition.met_by(values[place[condition.column]]) for condition in conditions
+                ]
+                met &= (np.sum(each, axis=0, dtype=np.int32) >= m) == outcome
+            kept = np.hstack([kept, values.compress(met, axis=1)])
         return kept[:, :n_rows]
 
     def _values(self, columns: Ints, n_rows: int, rng: np.random.Generator) -> Floats:
-        weights, (widths, lows, highs, whole) = self.table.weights, self._kernels[:, columns, None]
-        shape = len(columns), n_rows
+        weights, shape = self.table.weights, (len(columns), n_rows)
         if (weights == weights[0]).all():
             rows = rng.integers(len(weights), size=shape)
         else:
             rows = rng.choice(len(weights), shape, p=weights / self.total)
-        values: Floats = self.table.dense[columns[:, None], rows]
-        if len(smooth := np.flatnonzero(widths)):
-            with np.errstate(over="ignore"):
-                moved = values[smooth] + widths[smooth] * rng.normal(size=(len(smooth), n_rows))
-            moved = np.where(whole[smooth], np.rint(moved), moved)
-            values[smooth] = moved.clip(lows[smooth], highs[smooth])
+        values = np.empty(shape)
+        for column, own, drawn in zip(columns, rows, values, strict=True):
+            width, low, high, is_whole = self._kernels[:, column]
+            drawn[:] = self.table.dense[column].take(own)
+            if width:
+                with np.errstate(over="ignore"):
+                    drawn += width * rng.standard_normal(n_rows)
+                (np.rint(drawn) if is_whole else drawn).clip(low, high, out=drawn)
         return values
 
     @cached_property

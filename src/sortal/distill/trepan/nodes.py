@@ -7,8 +7,8 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
-from sortal.distill.m_of_n import MofN
 from sortal.distill.states import Grid, Masks
+from sortal.distill.trepan.m_of_n import MofN
 from sortal.models.model import Model, led_by
 from sortal.models.prepared import prepared
 from sortal.models.routing import GAIN, UNKNOWN
