@@ -13,8 +13,8 @@ from sortal.base import adopt, model_of
 from sortal.evaluation.costs import with_costs
 from sortal.models.model import InvalidModelError
 from sortal.rules import PNRuleClassifier
-from sortal.rules.broad import z_numbers
 from sortal.rules.pnrule import score_matrix
+from sortal.rules.z_numbers import z_numbers
 
 
 def attacks():

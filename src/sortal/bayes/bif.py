@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import replace
 from itertools import product, takewhile
 from typing import NamedTuple
@@ -11,7 +11,7 @@ from urllib.parse import quote, unquote
 import numpy as np
 
 from sortal.bayes.declarations import Declarations, Token
-from sortal.bayes.net import distinct_names
+from sortal.bayes.names import distinct_names, identifiers
 from sortal.display import quoted
 from sortal.errors import SortalError, suggestion
 from sortal.models.bayes_net import Network
@@ -30,8 +30,6 @@ _LEXEME = re.compile(
 _PROPERTY = re.compile(r'(?:"[^"\n]*"|[^;\n])*+[^;{}]*+;')
 _SPELLINGS = "sortal_spellings"
 """A property with a variable's name and states as the user had them, percent-encoded."""
-_KEYWORD = re.compile("network|variable|probability|property|type|discrete|default|table", re.I)
-_SIGNS = {"<": "lt", "<=": "le", ">": "gt", ">=": "ge"}
 
 
 class _Row(NamedTuple):
@@ -93,9 +91,8 @@ class _Scanner:
             elif start == "property":
                 if not (match := _PROPERTY.match(self._text, self._position)):
                     raise self.error(token.line, "the property has no ';' at its end. Add one.")
-                if (text := self._advance(match).strip()).startswith(
-                    _SPELLINGS
-                ) and "type" in starts:
+                text = self._advance(match).strip()
+                if text.startswith(_SPELLINGS) and "type" in starts:
                     yield Token(text, token.line)
             elif kind != ";":
                 raise self.unexpected(token, " or ".join(map(quoted, (*starts, "}"))))
@@ -144,12 +141,10 @@ def _variable(scanner: _Scanner, declared: Declarations, line: int) -> tuple[str
                 )
     declared.declare(names[0], states)
     # An editor may have changed the file and kept the property, so it counts only if it still fits.
-    fits = kept and len(set(kept[1:])) == len(states) and _words(kept[1:]) == states
-    return (
-        tuple(kept)
-        if fits and names[0].text.startswith(_words(kept[:1])[0])
-        else (names[0].text, *states)
-    )
+    fits = kept and len(set(kept[1:])) == len(states) and identifiers(kept[1:]) == states
+    if fits and names[0].text.startswith(identifiers(kept[:1])[0]):
+        return tuple(kept)
+    return names[0].text, *states
 
 
 def _probability(scanner: _Scanner, line: int) -> tuple[list[Token], list[_Row]]:
@@ -198,7 +193,7 @@ def _position(
 
 def bif_lines(network: Network) -> Iterator[str]:
     """A network in the plain words that other programs read, with every digit."""
-    names, states = _words(network.names), list(map(_words, network.states))
+    names, states = identifiers(network.names), list(map(identifiers, network.states))
     yield "network unknown {\n}\n"
     for variable, (name, words) in enumerate(zip(names, states, strict=True)):
         yield f"variable {name} {{\n  type discrete [ {len(words)} ] {{ {', '.join(words)} }};\n"
@@ -215,14 +210,3 @@ def bif_lines(network: Network) -> Iterator[str]:
             start = f"({', '.join(condition)})" if parents else "table"
             yield f"  {start} {', '.join(map(repr, row.tolist()))};\n"
         yield "}\n"
-
-
-def _words(texts: Sequence[str]) -> list[str]:
-    """Distinct identifiers, as like the texts as they can be."""
-    words = []
-    for text in texts:
-        spoken = re.sub(r"[<>]=?", lambda sign: f" {_SIGNS[sign[0]]} ", text)
-        word = re.sub(r"[^A-Za-z0-9_.-]+", "_", spoken).strip("_")
-        is_plain = word[:1].isalpha() and not _KEYWORD.fullmatch(word)
-        words.append(word if is_plain else f"_{word}")
-    return distinct_names(words)

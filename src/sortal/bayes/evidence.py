@@ -12,7 +12,7 @@ from sortal.display import listing, quoted
 from sortal.errors import SortalError, notice, suggestion
 from sortal.models.bayes_net import BayesNet, Network, state_codes
 from sortal.models.model import Model
-from sortal.models.prepared import Prepared, Step
+from sortal.models.prepared import steps_of
 
 
 class Interpreter:
@@ -80,19 +80,11 @@ class Interpreter:
                 f"Give {quoted(column.name)} {wanted}, not {quoted(value)}."
             ) from None
         origins = np.arange(len(schema.columns))
-        for step in _steps(self._model):
+        for step in steps_of(self._model):
             table, origins = step.apply(table), origins[step.origins]
         states = state_codes(table, core.columns, core.codes)[:, 0].tolist()
         made = (v for v, at in enumerate(core.columns, start=1) if origins[at] == index)
         return {variable: states[variable] for variable in made if states[variable] >= 0}
-
-
-def _steps(model: Model) -> list[Step]:
-    steps: list[Step] = []
-    while model is not model.core:
-        steps += model.steps if isinstance(model, Prepared) else ()
-        model = getattr(model, "inner", model.core)
-    return steps
 
 
 def _no_state(name: str, value: object, states: Sequence[str]) -> SortalError:

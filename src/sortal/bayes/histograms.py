@@ -24,15 +24,12 @@ def histograms_of(table: Table, columns: Ints) -> Iterator[Histogram]:
         yield _histogram(table.dense[index], table.labels, table.weights)
     if table.block is None:
         return
-    block, n_classes = (
-        table.block[:, columns[columns >= table.n_dense] - table.n_dense].tocsc(),
-        table.n_classes,
-    )
+    block = table.block[:, columns[columns >= table.n_dense] - table.n_dense].tocsc()
+    n_classes = table.n_classes
     n_rows, totals = np.bincount(table.labels, minlength=n_classes), table.class_weights()
     for first, end in pairwise(block.indptr):
-        labels, weights = (
-            array[block.indices[first:end]] for array in (table.labels, table.weights)
-        )
+        rows = block.indices[first:end]
+        labels, weights = table.labels[rows], table.weights[rows]
         with_zero = np.flatnonzero(np.bincount(labels, minlength=n_classes) < n_rows)
         zeros = np.maximum(totals - np.bincount(labels, weights, n_classes), 0)[with_zero]
         values = np.append(block.data[first:end], np.zeros(len(zeros)))

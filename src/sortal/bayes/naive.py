@@ -34,22 +34,12 @@ class NaiveBayesClassifier(Learner):
     """Naive Bayes: columns are taken to be independent within each class.
 
     A nominal or ordinal column has a table of smoothed frequencies. A number or a date has a
-    normal or a kernel density in each class (John and Langley, 1995), or is cut into intervals. A
-    text is a bag of words, by the multinomial or the Bernoulli model (McCallum and Nigam, 1998),
+    normal or a kernel density in each class, or is cut into intervals. A text is a bag of words,
     with a vocabulary for each text column. The priors are the classes' shares, unsmoothed.
 
     A gap is left out of the counts in training, and out of the product in prediction. So is a
     level or a word that no training row had. A missing text counts as one with no words. It
     learns from `sortal.stream` in one pass.
-
-    Departures from the plain normal model: a class's standard deviation is at least that of
-    rounding to the mean step between the column's distinct values (the step over the root of 12),
-    so that a class with one value does not rule out all others. A class with no value in a column
-    gets the whole column's density, and a constant column is left out.
-
-    Kernels have the same floor. Their width follows Silverman's rule of thumb, because the paper's
-    depends on the column's unit, and past 256 kernels in a class, those within half a
-    width are merged. For kernels and intervals, a column's values are rounded to at most 4,096.
 
     Parameters
     ----------
@@ -64,6 +54,20 @@ class NaiveBayesClassifier(Learner):
         its values, or frequencies of the intervals that Fayyad and Irani's MDL rule cuts.
     text : {"multinomial", "bernoulli"}, default="multinomial"
         Whether each occurrence of a word is evidence, or each word's presence or absence.
+
+    Notes
+    -----
+    The densities are John and Langley's (1995), and the two models of text McCallum and Nigam's
+    (1998). Departures:
+
+    - A class's standard deviation, and a kernel's width, is at least the mean step between the
+      column's distinct values over the root of 12, so that a class with one value does not rule
+      out all others.
+    - A class with no value in a column gets the whole column's density, and a constant column is
+      left out.
+    - A kernel's width follows Silverman's rule of thumb, because the paper's depends on the
+      column's unit. Past 256 kernels in a class, those within half a width are merged.
+    - For kernels and intervals, a column's values are rounded to at most 4,096.
 
     Examples
     --------
@@ -140,7 +144,7 @@ class NaiveBayesClassifier(Learner):
         return self._model(self._tally(table))
 
     def _learn_source(self, source: Source) -> Model:
-        from sortal.bayes.streamed import tallied
+        from sortal.bayes.streamed import tallied  # late, since it loads the streaming reader
 
         tally, chain = tallied(source, self._tally)
         return chain.around(self._model(tally))

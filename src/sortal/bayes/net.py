@@ -1,7 +1,7 @@
 """A classifier that is a Bayesian network over the class and the columns."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from sortal.base import Capabilities, Learner
 from sortal.bayes import structure as searches
 from sortal.bayes.estimation import fitted_tables
 from sortal.bayes.naive import ADDED_CASES
+from sortal.bayes.names import distinct_names
 from sortal.bayes.scores import Cases, Scorer
 from sortal.data.schema import LEVELLED
 from sortal.data.spelling import Matcher
@@ -26,8 +27,6 @@ from sortal.models.bayes_net import (
 from sortal.models.model import Model
 from sortal.parameters import FLAG, NONE, Allowed, above, one_of, whole
 from sortal.prepare.chain import Chain
-from sortal.prepare.relevance import Relevance
-from sortal.prepare.selection import Select
 
 MAX_SEARCHED = 5_000
 """Variables among which arcs are looked for."""
@@ -51,12 +50,6 @@ class BayesNetClassifier(Learner):
     In prediction, a gap or an unseen level is summed out by variable elimination. In training, a
     table is counted from the rows that have its variable and parents, and EM (Lauritzen, 1995) can
     then use the other rows too.
-
-    The searches are those of Friedman, Geiger and Goldszmidt (1997), Cooper and Herskovits (1992),
-    and Heckerman, Geiger and Chickering (1995). Departures: an arc's gain is measured on the rows
-    that have the whole family; no search makes a table of more than 262,144 cells; the tree leaves
-    out an arc that carries no information; and the m-estimate leans on P(state | class), where
-    Friedman's leans on P(state).
 
     Parameters
     ----------
@@ -84,6 +77,16 @@ class BayesNetClassifier(Learner):
         The most rounds of EM. It suits gaps whose cause lies in other columns.
     max_words : int, default=200
         The most words and sparse columns to keep, by information gain. Other columns all stay.
+
+    Notes
+    -----
+    The searches are those of Friedman, Geiger and Goldszmidt (1997), Cooper and Herskovits (1992),
+    and Heckerman, Geiger and Chickering (1995). Departures:
+
+    - An arc's gain is measured on the rows that have the whole family.
+    - No search makes a table of more than 262,144 cells.
+    - The tree leaves out an arc that carries no information.
+    - The m-estimate leans on P(state | class), where Friedman's leans on P(state).
 
     Examples
     --------
@@ -132,10 +135,7 @@ class BayesNetClassifier(Learner):
 
     def _learn(self, table: Table) -> Model:
         chain = Chain(table)
-        if len(table.schema.columns) - table.n_dense > self.max_words:
-            gains = Relevance(table).gains()[table.n_dense :].round(12)
-            best = np.sort(np.argsort(-gains, kind="stable")[: self.max_words]) + table.n_dense
-            chain.add(Select(table.schema, (*range(table.n_dense), *best.tolist())))
+        chain.keep_telling_words(self.max_words)
         chain.supply(LEVELLED)
         return chain.around(self._network(chain.table))
 
@@ -174,24 +174,11 @@ class BayesNetClassifier(Learner):
             )
         if self.structure == "tan":
             return searches.tree_augmented(cases)
-        search, usual = (
-            (searches.k2, "k2") if self.structure == "k2" else (searches.hill_climbing, "bic")
-        )
+        is_k2 = self.structure == "k2"
+        search, usual = (searches.k2, "k2") if is_k2 else (searches.hill_climbing, "bic")
         scorer = Scorer(cases, self.scoring or usual, self.equivalent_sample_size)
         fixed = searches.naive(cases) if self.augment else [[] for _ in cases.names]
         return search(scorer, fixed, self.max_parents)
-
-
-def distinct_names(names: Iterable[str]) -> list[str]:
-    """The names, with a number after each that repeats an earlier one."""
-    taken: dict[str, int] = {}
-    for name in names:
-        candidate = name
-        while candidate in taken:
-            taken[name] += 1
-            candidate = f"{name}_{taken[name]}"
-        taken[candidate] = 1
-    return list(taken)
 
 
 def _given_parents(

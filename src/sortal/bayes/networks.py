@@ -22,7 +22,7 @@ from sortal.models.additive import shown_share, softmax
 from sortal.models.bayes_net import BayesNet, Network
 from sortal.models.calibrated import Calibrated
 from sortal.models.elimination import Eliminator, log_sum
-from sortal.models.model import Model, Wrapper
+from sortal.models.model import Model
 from sortal.models.resampled import Resampled
 from sortal.readers import limits, source
 
@@ -145,18 +145,16 @@ def network_of(classifier: Learner) -> BayesianNetwork:
     model = model_of(classifier)
     if not isinstance(model.core, BayesNet):
         raise SortalError("This model is not a Bayesian network. Train one with bayes_net.")
-    around = model
-    while isinstance(around, Wrapper):
-        if isinstance(around, Calibrated) or (
-            isinstance(around, Resampled) and around.is_corrected
-        ):
-            notice(
-                "This is the network as it was learned. The model then calibrates or corrects the "
-                "class probabilities, so those that it predicts differ."
-            )
-            break
-        around = around.inner
+    if any(map(_changes_probabilities, model.nesting())):
+        notice(
+            "This is the network as it was learned. The model then calibrates or corrects the "
+            "class probabilities, so those that it predicts differ."
+        )
     return BayesianNetwork(model.core.network, model)
+
+
+def _changes_probabilities(model: Model) -> bool:
+    return isinstance(model, Calibrated) or (isinstance(model, Resampled) and model.is_corrected)
 
 
 def read_network(path: str | os.PathLike[str], *, encoding: str | None = None) -> BayesianNetwork:

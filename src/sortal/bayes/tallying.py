@@ -81,9 +81,8 @@ def joined(old: Tally, new: Tally) -> Tally:
             joined_histograms(earlier[at], histogram) if at >= 0 else histogram
             for histogram, at in zip(new.numbers, rows, strict=True)
         )
-    class_weights = new.class_weights + np.bincount(
-        classes, old.class_weights, len(new.class_weights)
-    )
+    class_weights = new.class_weights.copy()
+    class_weights[classes] += old.class_weights
     words = new.words + moved(old.words, origins(Kind.WORD))
     return Tally(new.schema, class_weights, levels, words, new.presence, numbers)
 

@@ -40,16 +40,12 @@ def read_xmlbif(source: Content, encoding: str | None = None) -> Network:
             raise source.error(found[1].line if found else parent.line, f"{problem} Correct it.")
         return found[0]
 
-    declared, network = (
-        Declarations(source),
-        only(only(_parsed(source, encoding), "BIF"), "NETWORK"),
-    )
+    declared = Declarations(source)
+    network = only(only(_parsed(source, encoding), "BIF"), "NETWORK")
     for variable in network.all("VARIABLE"):
         name = only(variable, "NAME").token
-        if (kind := variable.attributes.get("TYPE", "nature")).lower() not in (
-            "nature",
-            "discrete",
-        ):
+        kind = variable.attributes.get("TYPE", "nature")
+        if kind.lower() not in ("nature", "discrete"):
             problem = f"{quoted(name.text)} is a {quoted(kind)} variable, not one of chance."
             raise source.error(variable.line, f"{problem} Remove it, or make its TYPE nature.")
         declared.declare(name, [outcome.token.text for outcome in variable.all("OUTCOME")])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sortal.arrays import Bools, Floats, Ints
+from sortal.arrays import Bools, Floats, Ints, largest
 from sortal.base import Learner
 from sortal.data.table import Table
 from sortal.display import aligned, counted, printable
@@ -70,7 +70,7 @@ class Rounds:
         after = table.weights * emphasis / (table.weights @ emphasis)
         shown = np.arange(len(table))
         if len(table) > _MOST_ROWS_SHOWN:
-            shown = np.sort(np.argsort(-after, kind="stable")[:_HEAVIEST_SHOWN])
+            shown = largest(after, _HEAVIEST_SHOWN)
             write(f"  The {_HEAVIEST_SHOWN} rows that now weigh most:")
         rows = [["row", "class", "answer", "weight", "next weight"]]
         for row in shown.tolist():

@@ -2,6 +2,7 @@
 
 from collections.abc import Set
 
+from sortal.arrays import largest
 from sortal.data.schema import Kind
 from sortal.data.table import Table
 from sortal.models.model import Model
@@ -10,7 +11,9 @@ from sortal.prepare.binning import Bins
 from sortal.prepare.coding import OneHot, Recast
 from sortal.prepare.imputing import Impute
 from sortal.prepare.layout import densified
+from sortal.prepare.relevance import Relevance
 from sortal.prepare.scaling import fit_scaling
+from sortal.prepare.selection import Select
 from sortal.prepare.words import Words
 
 _QUANTITIES = frozenset({Kind.NUMERIC, Kind.DATE, Kind.WORD})
@@ -34,6 +37,13 @@ class Chain:
 
     def has(self, *kinds: Kind) -> bool:
         return not self.table.schema.kinds.isdisjoint(kinds)
+
+    def keep_telling_words(self, most: int) -> None:
+        """Of the words and other sparse columns, keep so many, by information gain."""
+        table, n_dense = self.table, self.table.n_dense
+        if len(table.schema.columns) - n_dense > most:
+            best = largest(Relevance(table).gains()[n_dense:].round(12), most) + n_dense
+            self.add(Select(table.schema, (*range(n_dense), *best.tolist())))
 
     def supply(
         self,

@@ -18,8 +18,8 @@ from sortal.parameters import SEED
 from sortal.rules import options
 from sortal.rules.building import unordered_rule_set
 from sortal.rules.engine.columns import SortedColumns
-from sortal.rules.engine.covering import say_class, say_rule
 from sortal.rules.engine.stars import Selector, Stars
+from sortal.rules.working import say_class, say_rule
 from sortal.tracing import say, tracer
 
 

@@ -15,8 +15,8 @@ from sortal.parameters import FLAG, above, one_of
 from sortal.rules import options
 from sortal.rules.building import rule_set, unordered_rule_set
 from sortal.rules.engine.beam import ANY_CLASS, BeamSearch, Goal
-from sortal.rules.engine.covering import say_class, say_rule
 from sortal.rules.engine.heuristics import NAMES, heuristic
+from sortal.rules.working import say_class, say_rule
 from sortal.tracing import say
 
 

@@ -13,13 +13,13 @@ from sortal.display import printable
 from sortal.models.rules import Rule, RuleSet, class_counts
 from sortal.parameters import at_least, whole
 from sortal.rules import options
-from sortal.rules.broad import n_conditions, prefix_z_numbers
 from sortal.rules.building import rule_set
 from sortal.rules.engine.coverage import narrowed
-from sortal.rules.engine.covering import say_rule
 from sortal.rules.engine.description_length import Coder
-from sortal.rules.engine.growing import Grower, counts_text, prefix_counts, pruned
+from sortal.rules.engine.growing import Grower, prefix_counts, pruned
 from sortal.rules.engine.heuristics import heuristic
+from sortal.rules.working import counts_text, say_rule
+from sortal.rules.z_numbers import prefix_z_numbers
 
 MAX_DEPTH = 30
 _PATIENCE = 3
@@ -114,7 +114,7 @@ class _List(NamedTuple):
 class _Rippler:
     def __init__(self, grower: Grower, rule_cost: float) -> None:
         self._grower, self._table, self._rule_cost = grower, grower.table, rule_cost
-        self._coder = Coder(n_conditions(grower.columns), 0, 0, 0)
+        self._coder = Coder(grower.n_conditions, 0, 0, 0)
         self._n_classes = int(np.count_nonzero(grower.table.class_weights()))
 
     def listed(self, rows: Ints, default: int, depth: int) -> _List:

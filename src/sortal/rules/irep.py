@@ -9,11 +9,12 @@ from sortal.models.rules import Rule, RuleSet
 from sortal.parameters import SEED
 from sortal.rules import options
 from sortal.rules.building import rule_set
-from sortal.rules.engine.coverage import narrowed, weighted_rows
-from sortal.rules.engine.covering import rarest_first, say_rule
-from sortal.rules.engine.growing import Grower, counts_text, prefix_counts, pruned
+from sortal.rules.engine.coverage import remove_covered
+from sortal.rules.engine.covering import rarest_first
+from sortal.rules.engine.growing import Grower, prefix_counts, pruned
 from sortal.rules.engine.heuristics import heuristic
 from sortal.rules.engine.splitting import Splitter
+from sortal.rules.working import counts_text, say_rule
 from sortal.tracing import say
 
 
@@ -99,6 +100,6 @@ def _cover(signed: Floats, splitter: Splitter, grower: Grower) -> list[Rule]:
             return rules
         say_rule("add", rule, table.schema, f"{counts_text(*counts[len(rule)])} in pruning")
         rules.append(rule)
-        signed[narrowed(weighted_rows(signed), rule, table)] = 0
+        remove_covered(signed, rule, table)
     say("  stop   no positive row is left")
     return rules

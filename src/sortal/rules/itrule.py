@@ -13,9 +13,9 @@ from sortal.models.rules import RuleSet
 from sortal.parameters import FLAG, whole
 from sortal.rules import options
 from sortal.rules.building import unordered_rule_set
-from sortal.rules.engine.covering import say_rule
 from sortal.rules.engine.informative import Consequents, most_informative
 from sortal.rules.engine.propositions import Propositions, propositions
+from sortal.rules.working import say_rule
 from sortal.tracing import say
 
 MAX_ASSOCIATED = 500

@@ -93,7 +93,7 @@ def _conditions(columns: SortedColumns, column: int, keys: Ints, ends: Ints) -> 
 
 
 def _show(table: Table, ranking: Ints, right: Floats, n_rules: Ints) -> None:
-    if (write := tracer()) is not None:
+    if write := tracer():
         total = table.weights.sum()
         write(f"Each column, best first, on {counted(total, 'row')}")
         for column in ranking:

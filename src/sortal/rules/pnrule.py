@@ -11,13 +11,13 @@ from sortal.models.pn_rules import PNRules, ScoredClass, cells
 from sortal.models.rules import Rule
 from sortal.parameters import above, at_least, between
 from sortal.rules import options
-from sortal.rules.broad import n_conditions, prefix_z_numbers, z_numbers
 from sortal.rules.building import rule_set
-from sortal.rules.engine.coverage import narrowed, signed_totals, weighted_rows
-from sortal.rules.engine.covering import say_class, say_rule
+from sortal.rules.engine.coverage import remove_covered, signed_totals, weighted_rows
 from sortal.rules.engine.description_length import Coder
-from sortal.rules.engine.growing import Grower, counts_text, prefix_counts, pruned
+from sortal.rules.engine.growing import Grower, prefix_counts, pruned
 from sortal.rules.engine.heuristics import beats, heuristic
+from sortal.rules.working import counts_text, say_class, say_rule
+from sortal.rules.z_numbers import prefix_z_numbers, z_numbers
 from sortal.tracing import say
 
 _SHARE = between(0, 1)
@@ -133,16 +133,14 @@ class PNRuleClassifier(Learner):
             rules.append(merged(rule))
             facts = f"{counts_text(*counts[len(rule)])}, recall {found / total:.1%}"
             say_rule(f"P{len(rules)}", rule, table.schema, facts)
-            signed[narrowed(weighted_rows(signed), rule, table)] = 0
+            remove_covered(signed, rule, table)
         return tuple(rules)
 
     def _n_rules(self, signed: Floats, grower: Grower) -> tuple[Rule, ...]:
         """Here the positives are the P-rules' false alarms."""
         table, rules, taken, rule_bits = grower.table, [], np.zeros(2), 0.0
         grower.heuristic = heuristic("foil_gain", least=self.min_coverage)
-        coder = Coder(
-            n_conditions(grower.columns), *signed_totals(signed, weighted_rows(signed)), 0.5
-        )
+        coder = Coder(grower.n_conditions, *signed_totals(signed, weighted_rows(signed)), 0.5)
         shortest, spare = coder.mistake_bits(0, 0), (1 - self.n_recall + 1e-12) * coder.N
         while rule := grower.grow(signed):
             counts = prefix_counts(rule, table, signed)
@@ -159,7 +157,7 @@ class PNRuleClassifier(Learner):
                 break
             rules.append(merged(rule))
             say_rule(f"N{len(rules)}", rule, table.schema, facts)
-            signed[narrowed(weighted_rows(signed), rule, table)] = 0
+            remove_covered(signed, rule, table)
         return tuple(rules)
 
 

@@ -12,11 +12,12 @@ from sortal.parameters import SEED, at_least, whole
 from sortal.rules import options
 from sortal.rules.building import rule_set
 from sortal.rules.engine.coverage import cover, first_match_counts, members, signed_totals
-from sortal.rules.engine.covering import rarest_first, say_rule
+from sortal.rules.engine.covering import rarest_first
 from sortal.rules.engine.description_length import Coder
-from sortal.rules.engine.growing import Grower, counts_text, prefix_counts, pruned
+from sortal.rules.engine.growing import Grower, prefix_counts, pruned
 from sortal.rules.engine.heuristics import beats, heuristic
 from sortal.rules.engine.splitting import Splitter
+from sortal.rules.working import counts_text, say_rule
 from sortal.tracing import say
 
 
@@ -118,9 +119,7 @@ class _ClassRules:
         self._signed, self._splitter, self._grower = signed, splitter, grower
         self._table, self._rows = grower.table, np.flatnonzero(signed != 0)
         self._everything = self._cover(())
-        columns = grower.columns
-        n_conditions = float(columns.n_values @ np.where(columns.lists.nominal, 1, 2))
-        self._coder = Coder(n_conditions, *signed_totals(signed, self._rows), share)
+        self._coder = Coder(grower.n_conditions, *signed_totals(signed, self._rows), share)
 
     def extend(self, slack: float) -> None:
         """Add rules for the positives that are left, until a reason to stop."""

@@ -14,14 +14,18 @@ from sortal.models.nearest_rule import NearestRule
 from sortal.parameters import FLAG, whole
 from sortal.prepare.chain import Chain
 from sortal.prepare.layout import densified
-from sortal.prepare.relevance import Relevance
-from sortal.prepare.selection import Select
 from sortal.rules.rise_search import Cycle, Search
 from sortal.tracing import Tracer, tracer
 
 
 class RISEClassifier(Learner):
     """RISE: every row starts as a rule, rules grow while accuracy holds, and the nearest decides.
+
+    Each rule in turn widens just enough to cover the nearest row of its class that it does not
+    cover, unless the whole set's leave-one-out accuracy would fall. Of equally near rules, the one
+    with the best Laplace accuracy decides, and then the commoner class. Levels differ by their
+    value difference, with a gap as a level. A gap in a number is inside every interval. The time
+    is at least quadratic in the rows.
 
     Parameters
     ----------
@@ -33,12 +37,7 @@ class RISEClassifier(Learner):
 
     Notes
     -----
-    Domingos, "Unifying Instance-Based and Rule-Based Induction" (1996). Each rule in turn widens
-    just enough to cover the nearest row of its class that it does not cover, unless the whole
-    set's leave-one-out accuracy would fall. Of equally near rules, the one with the best Laplace
-    accuracy decides, and then the commoner class. Levels differ by their value difference, with a
-    gap as a level. A gap in a number is inside every interval. The time is at least quadratic in
-    the rows. Departures:
+    Domingos, "Unifying Instance-Based and Rule-Based Induction" (1996). Departures:
 
     - A row never uses the rule that it started, even once that has grown, unless another row led
       to the same rule. Otherwise every noisy row would count as right after one step.
@@ -67,11 +66,8 @@ class RISEClassifier(Learner):
         self.max_words = max_words
 
     def _learn(self, table: Table) -> Model:
-        chain, n_dense = Chain(table), table.n_dense
-        if len(table.schema.columns) - n_dense > self.max_words:
-            gains = Relevance(table).gains()[n_dense:].round(12)
-            best = np.sort(np.argsort(-gains, kind="stable")[: self.max_words]) + n_dense
-            chain.add(Select(table.schema, (*range(n_dense), *best.tolist())))
+        chain = Chain(table)
+        chain.keep_telling_words(self.max_words)
         distinct, _ = merged_duplicates(densified(chain.table))
         order = np.lexsort((distinct.labels, *distinct.dense[::-1]))
         rows = distinct.take(order)

@@ -193,11 +193,8 @@ class Search:
             if survivor == rule or np.isnan(state.scores[survivor]):
                 self._keys[rule], self._owners[key] = key, rule
             else:
-                survivors[rule], state.scores[rule], state.barred[survivor] = (
-                    survivor,
-                    np.nan,
-                    False,
-                )
+                survivors[rule], state.scores[rule] = survivor, np.nan
+                state.barred[survivor] = False
         state.winners[:] = survivors[state.winners]
 
     @property

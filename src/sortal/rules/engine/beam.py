@@ -12,7 +12,6 @@ from sortal.models.rules import Rule
 from sortal.parallel import checkpoint
 from sortal.rules.engine.columns import ABOVE, AT_MOST, EQUAL, Lists, SortedColumns
 from sortal.rules.engine.coverage import within
-from sortal.rules.engine.covering import say_rule
 from sortal.rules.engine.heuristics import (
     ENTROPY,
     WORST,
@@ -23,6 +22,7 @@ from sortal.rules.engine.heuristics import (
     surprise,
 )
 from sortal.rules.engine.runs import Best, Runs, covered, offer, tally
+from sortal.rules.working import say_rule
 from sortal.tracing import tracer
 
 ANY_CLASS = -1

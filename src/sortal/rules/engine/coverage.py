@@ -26,6 +26,11 @@ def narrowed(rows: Ints, rule: Rule, table: Table) -> Ints:
     return rows
 
 
+def remove_covered(signed: Floats, rule: Rule, table: Table) -> None:
+    """Set to 0 the weights of the rows that a rule covers."""
+    signed[narrowed(weighted_rows(signed), rule, table)] = 0
+
+
 def within(rows: Ints, table: Table, column: int, low: float | None, high: float | None) -> Ints:
     """The rows with `low < value <= high`."""
     kept = np.empty(len(rows), np.int64)
@@ -35,9 +40,15 @@ def within(rows: Ints, table: Table, column: int, low: float | None, high: float
 
 def cover(rule: Rule, table: Table, rows: Ints) -> Ints:
     """The bit set of those of some rows that match a rule."""
-    mask = np.zeros(-(-len(table) // 64) * 64, bool)
+    mask = np.zeros(len(table), bool)
     mask[narrowed(rows, rule, table)] = True
-    return np.packbits(mask, bitorder="little").view("<i8").astype(np.int64, copy=False)
+    return bit_set(mask)
+
+
+def bit_set(mask: Bools) -> Ints:
+    octets = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
+    octets[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
+    return octets.view("<i8").astype(np.int64, copy=False)
 
 
 def members(bits: Ints, n_rows: int) -> Bools:

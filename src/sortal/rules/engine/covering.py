@@ -5,12 +5,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.data.schema import Schema
 from sortal.data.table import Table
-from sortal.display import printable
-from sortal.models.condition import merged
 from sortal.models.rules import Rule, matching
-from sortal.tracing import say, tracer
+from sortal.rules.working import say_class
 
 
 def rarest_first(
@@ -36,13 +33,3 @@ def rarest_first(
             classes.append(label)
             weights[matching(rule, table, np.flatnonzero(weights > 0))] = 0
     return rules, classes
-
-
-def say_class(schema: Schema, label: int) -> None:
-    say(f"\nRules for {printable(schema.class_names[label])}")
-
-
-def say_rule(verb: str, rule: Rule, schema: Schema, remark: str) -> None:
-    if tracer() is not None:
-        premise = " and ".join(condition.text(schema) for condition in merged(rule))
-        say(f"  {verb:<6} {premise or 'any row'}: {remark}")

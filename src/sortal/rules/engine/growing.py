@@ -4,7 +4,6 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
-from sortal.display import amount
 from sortal.models.condition import Condition
 from sortal.models.rules import Rule, matching
 from sortal.parallel import checkpoint
@@ -13,6 +12,7 @@ from sortal.rules.engine.columns import SortedColumns
 from sortal.rules.engine.coverage import narrowed, signed_totals, weighted_rows
 from sortal.rules.engine.heuristics import NAMES, Heuristic, beats, quality
 from sortal.rules.engine.runs import Best
+from sortal.rules.working import counts_text
 from sortal.tracing import tracer
 
 _RIVALS_TRACED = 3
@@ -26,10 +26,14 @@ class Grower:
         self.columns = SortedColumns(table)
         self._blocks = Blocks.of(self.columns.lists, self.columns.n_values, len(table))
         self._covered = np.zeros(len(table))
+        self.n_conditions = float(
+            self.columns.n_values @ np.where(self.columns.lists.nominal, 1, 2)
+        )
+        """How many there are to choose from: one for each level, and two for each other value."""
 
     def grow(self, signed: Floats, rule: Rule = ()) -> Rule:
         """Add the best condition to `rule` until it covers no negative, or none helps."""
-        table, covered, write = self.table, self._covered, tracer()
+        table, write = self.table, tracer()
         rows = narrowed(weighted_rows(signed), rule, table)
         while True:
             checkpoint()
@@ -38,10 +42,10 @@ class Grower:
                 return rule
             floor = quality(self.heuristic, p, n, p, n)
             best = Best.room(1 if write is None else 1 + _RIVALS_TRACED, floor)
-            arrays = self.columns.lists, self._blocks, rows, signed, covered
+            arrays = self.columns.lists, self._blocks, rows, signed, self._covered
             find_best(*arrays, p, n, self.heuristic, best)
             found = [(score, self.columns.condition(*test)) for score, test in best.found()]
-            if write is not None:
+            if write:
                 write(self._working(found, signed, rows))
             if not found:
                 return rule
@@ -75,14 +79,10 @@ def pruned(rule: Rule, counts: Floats, values: Floats, lengths: range | None = N
     for other in others:
         if beats(values[other], values[length]):
             length = other
-    if (write := tracer()) is not None:
+    if write := tracer():
         each = ", ".join(f"{value:.4g}" for value in values)
         write(
             f"  prune  keep {length} of {len(rule)}: {counts_text(*counts[length])} "
             f"(values from 0 conditions up: {each})"
         )
     return rule[:length]
-
-
-def counts_text(p: float, n: float) -> str:
-    return f"p {amount(p)}, n {amount(n)}"

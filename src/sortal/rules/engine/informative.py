@@ -89,10 +89,8 @@ class _Search:
         """
         columns = self._known.columns
         first = int(np.searchsorted(columns, columns[premise[-1]], "right")) if premise else 0
-        sizes, counts = (
-            np.zeros(len(columns) - first),
-            np.zeros((len(columns) - first, len(inherited))),
-        )
+        sizes = np.zeros(len(columns) - first)
+        counts = np.zeros((len(sizes), len(inherited)))
         _count(rows, self._weights, first, *self._items, *self._targets, sizes, counts)
         bits, bounds = np.zeros_like(counts), counts * self._worth
         bounds[(counts < self._least) | (columns[first:, None] == self._consequents.columns)] = 0
@@ -116,9 +114,8 @@ class _Search:
         hopeful = np.flatnonzero((bounds > self._floors).any(axis=1))
         inside = np.zeros(len(self._weights), bool)
         inside[rows] = True
-        for item in hopeful[
-            np.argsort(-bits[hopeful].max(axis=1, initial=0), kind="stable")
-        ].tolist():
+        best_first = np.argsort(-bits[hopeful].max(axis=1, initial=0), kind="stable")
+        for item in hopeful[best_first].tolist():
             if (bounds[item] > self._floors).any():
                 met = self._known.rows(first + item)
                 yield (*premise, first + item), met[inside[met]].astype(np.int64), reached[item]
@@ -141,9 +138,8 @@ class _Search:
         """The J of a premise for each consequent."""
         if premise not in self._bits:
             rows = self._known.rows(premise[0])
-            for proposition in premise[1:-1]:
+            for proposition in premise[1:]:
                 rows = np.intersect1d(rows, self._known.rows(proposition), assume_unique=True)
-            rows = np.intersect1d(rows, self._known.rows(premise[-1]), assume_unique=True)
             weights = self._weights[rows]
             counts = np.asarray(weights @ self._consequents.holds[rows], np.float64)[None]
             bits, size = np.zeros_like(counts), weights.sum(keepdims=True)

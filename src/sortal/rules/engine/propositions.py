@@ -8,7 +8,7 @@ from itertools import pairwise
 import numpy as np
 from scipy import sparse
 
-from sortal.arrays import Floats, Ints, Sparse, offsets
+from sortal.arrays import Floats, Ints, Sparse, largest, offsets
 from sortal.data.schema import Kind
 from sortal.data.table import Table
 from sortal.models.condition import Condition
@@ -44,7 +44,7 @@ class Propositions:
         return tuple(self.conditions[proposition] for proposition in premise)
 
     def commonest(self, most: int, weights: Floats) -> "Propositions":
-        kept = np.sort(np.argsort(-(weights @ self.holds), kind="stable")[:most])
+        kept = largest(weights @ self.holds, most)
         return Propositions([self.conditions[i] for i in kept], self.by_proposition[:, kept])
 
 

@@ -16,6 +16,7 @@ from sortal.jit import inlined, lean_kernel, subkernel
 
 _UNCHANGED = -1
 _LINK, _LENGTH = range(2)
+_SEED, _NEGATIVE, _AT_MOST, _ABOVE, _SUM = range(5)
 
 
 class Selector(NamedTuple):
@@ -108,7 +109,7 @@ def _grow(rows: _Rows, order: Ints, n_positives: int, room: _Room) -> int:
     for column in range(len(rows.nominal)):
         room.uses[0, column] = False
     members[0, _LINK] = members[0, _LENGTH] = 0
-    _spread(rows.cells, order[0], room.vectors[0])
+    _spread(rows.cells, order[0], room.vectors[_SEED])
     old, size, n_links = 0, 1, 1
     for place in range(n_positives, len(order)):
         word, bit, is_covered = place >> 6, 1 << (place & 63), False
@@ -116,7 +117,7 @@ def _grow(rows: _Rows, order: Ints, n_positives: int, room: _Room) -> int:
             is_covered |= covers[member, word] & bit != 0
         if not is_covered:
             continue
-        _spread(rows.cells, order[place], room.vectors[1])
+        _spread(rows.cells, order[place], room.vectors[_NEGATIVE])
         n_columns = _find_selectors(rows.nominal, rows.usable, room.vectors, room.columns)
         if not n_columns:  # a contradiction: the negative stays covered
             for member in range(old, old + size):
@@ -125,7 +126,7 @@ def _grow(rows: _Rows, order: Ints, n_positives: int, room: _Room) -> int:
         if n_links + width > len(room.links):
             return -1
         for member in range(size):
-            cover, sums = covers[old + member], room.vectors[4]
+            cover, sums = covers[old + member], room.vectors[_SUM]
             offends = cover[word] & bit != 0
             p = _weigh(rows.cells, rows.weights, order, n_positives, cover, offends, room.vectors)
             for choice in range(n_columns):
@@ -152,21 +153,21 @@ def _find_selectors(nominal: Bools, usable: Bools, vectors: Floats, columns: Int
     n_columns = 0
     for about_gaps in range(2):
         for column in range(len(nominal)):
-            seed, other = vectors[0, column], vectors[1, column]
+            seed, other = vectors[_SEED, column], vectors[_NEGATIVE, column]
             if about_gaps:
                 differs = math.isnan(seed) != math.isnan(other)
                 at_most, above = -math.inf if math.isnan(seed) else math.inf, math.inf
             else:
                 differs = seed < other or seed > other
                 middle = seed / 2 + other / 2
-                middle = (
-                    middle if min(seed, other) < middle < max(seed, other) else min(seed, other)
-                )
+                if not min(seed, other) < middle < max(seed, other):
+                    middle = min(seed, other)
                 at_most, above = (middle, math.inf) if seed < other else (-math.inf, middle)
                 if nominal[column]:
                     at_most, above = other - 1, other
             if differs and usable[column]:
-                vectors[2, column], vectors[3, column], columns[n_columns] = at_most, above, column
+                vectors[_AT_MOST, column], vectors[_ABOVE, column] = at_most, above
+                columns[n_columns] = column
                 n_columns += 1
         if n_columns:
             break
@@ -185,7 +186,8 @@ def _weigh(
     vectors: Floats,
 ) -> float:
     """The positive weight that a member covers and, in the sums, what each selector would keep."""
-    at_most, above, sums, n_dense, p = vectors[2], vectors[3], vectors[4], cells.dense.shape[1], 0.0
+    at_most, above, sums = vectors[_AT_MOST], vectors[_ABOVE], vectors[_SUM]
+    n_dense, p = cells.dense.shape[1], 0.0
     for column in range(len(sums) * by_column):
         sums[column] = 0.0
     for word in range((n_positives + 63) >> 6):
@@ -200,10 +202,9 @@ def _weigh(
             if by_column and len(cells.indptr):
                 for entry in range(cells.indptr[row], cells.indptr[row + 1]):
                     column = n_dense + cells.indices[entry]
-                    sums[column] += weight * _meets(
-                        cells.data[entry], at_most[column], above[column]
-                    )
-                    sums[column] -= weight * _meets(0.0, at_most[column], above[column])
+                    bounds = at_most[column], above[column]
+                    sums[column] += weight * _meets(cells.data[entry], *bounds)
+                    sums[column] -= weight * _meets(0.0, *bounds)
     for column in range(n_dense, len(sums) * by_column):
         sums[column] += p * _meets(0.0, at_most[column], above[column])
     return p
@@ -224,12 +225,8 @@ def _trim(
                     column, length = room.columns[choice], members[old + member, _LENGTH]
                     length += column != _UNCHANGED and not room.uses[old + member, column]
                     if scores[member, choice] > most or length < fewest:
-                        most, fewest, parent, chosen = (
-                            scores[member, choice],
-                            length,
-                            member,
-                            choice,
-                        )
+                        most, fewest = scores[member, choice], length
+                        parent, chosen = member, choice
         if parent < 0:
             break
         scores[parent, chosen], column, parent = -1.0, room.columns[chosen], old + parent
@@ -241,11 +238,8 @@ def _trim(
         members[new, _LINK], members[new, _LENGTH] = members[parent, _LINK], fewest
         if column != _UNCHANGED:
             fields = room.links[link + new - first]
-            fields[0], fields[1], fields[2] = (
-                column,
-                room.vectors[2, column],
-                room.vectors[3, column],
-            )
+            fields[0] = column
+            fields[1], fields[2] = room.vectors[_AT_MOST, column], room.vectors[_ABOVE, column]
             fields[3], members[new, _LINK] = members[parent, _LINK], link + new - first
         new += 1
     return new - first
@@ -255,7 +249,7 @@ def _trim(
 def _narrow(
     cells: Cells, order: Ints, cover: Ints, column: int, vectors: Floats, out: Ints
 ) -> None:
-    at_most, above = vectors[2, column], vectors[3, column]
+    at_most, above = vectors[_AT_MOST, column], vectors[_ABOVE, column]
     for word in range(len(cover)):
         kept = cover[word]
         bits = 0 if column == _UNCHANGED else kept

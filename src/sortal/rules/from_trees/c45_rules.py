@@ -1,5 +1,6 @@
 """C4.5rules."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,8 +17,8 @@ from sortal.rules.building import rule_set, unordered_rule_set
 from sortal.rules.from_trees.coding import rule_bits
 from sortal.rules.from_trees.generalising import Candidate, candidates
 from sortal.rules.from_trees.subsets import Subsets
-from sortal.rules.from_trees.tracing import rule_line
 from sortal.rules.options import CAPABILITIES
+from sortal.rules.working import rule_line
 from sortal.tracing import tracer
 from sortal.trees import C45Classifier, options
 
@@ -100,11 +101,10 @@ class C45RulesClassifier(Learner):
             own = [c for c in found if c.label == label]
             subsets = Subsets(own, bits[labels == label], table.labels == label, table.weights)
             chosen, length = subsets.best(rng)
-            group = sorted(
-                (own[i] for i in np.flatnonzero(chosen)), key=lambda c: round(c.error, 12)
-            )
-            groups += [group] * bool(group)
-            if write is not None:
+            group = sorted(compress(own, chosen), key=lambda c: round(c.error, 12))
+            if group:
+                groups.append(group)
+            if write:
                 name = printable(table.schema.class_names[label])
                 write(f"\nClass {name} keeps {len(group)} of {len(own)}, in {length:.2f} bits")
                 for rule in group:
@@ -140,7 +140,7 @@ def _without_harmful(table: Table, rules: list[Candidate]) -> tuple[list[Candida
         worth = np.bincount(first, gains * table.weights, len(answers)).round(9)
         if worth[worst := int(worth.argmin())] >= 0:
             return rules, default
-        if write is not None:
+        if write:
             line = rule_line(rules[worst].rule, rules[worst].label, table.schema)
             write(f"Dropped, since it adds {-worth[worst]:g} to the errors: {line}")
         rules = rules[:worst] + rules[worst + 1 :]

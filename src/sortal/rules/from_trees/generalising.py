@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy import sparse
 
-from sortal.arrays import Bools, Floats, Ints, offsets
+from sortal.arrays import Floats, Ints, offsets
 from sortal.bits import population, trailing_zeros
 from sortal.data.table import Table
 from sortal.errors import SortalError
@@ -17,8 +17,9 @@ from sortal.models.model import best_class
 from sortal.models.rules import Rule
 from sortal.models.tree import Tree
 from sortal.parallel import checkpoint
+from sortal.rules.engine.coverage import bit_set, members
 from sortal.rules.from_trees.paths import descendants
-from sortal.rules.from_trees.tracing import rule_line
+from sortal.rules.working import rule_line
 from sortal.tracing import tracer
 from sortal.trees.pruning.error_based import estimated_errors
 
@@ -64,8 +65,8 @@ def candidates(table: Table, tree: Tree, confidence: float | None) -> list[Candi
     With a `confidence`, C4.5's: from leaves, by pessimistic error. With None, C5.0's: from every
     node, by Laplace error.
     """
-    everything, write = _bits(np.ones(len(table), bool)), tracer()
-    if write is not None:
+    everything, write = bit_set(np.ones(len(table), bool)), tracer()
+    if write:
         write("\nCandidate rules, each a path without the conditions that do not lower its error")
     job = _Job(
         table.weights[: len(table) * bool((table.weights != 1).any())],
@@ -74,7 +75,7 @@ def candidates(table: Table, tree: Tree, confidence: float | None) -> list[Candi
         np.empty_like(everything),
         np.empty_like(everything),
     )
-    of_class = {label: _bits(table.labels == label) for label in np.unique(table.labels).tolist()}
+    of_class = {label: bit_set(table.labels == label) for label in np.unique(table.labels).tolist()}
     path: list[Condition] = []
     found: dict[object, Candidate] = {}
     labels, coverage = best_class(tree.counts.round(9)), 0
@@ -85,21 +86,20 @@ def candidates(table: Table, tree: Tree, confidence: float | None) -> list[Candi
             continue
         path[depth - 1 :] = [condition]
         failing = failing if depth <= len(failing) else np.concatenate([failing, failing])
-        failing[depth - 1] = _bits(~condition.holds(table))
+        failing[depth - 1] = bit_set(~condition.holds(table))
         if confidence and tree.n_children[node]:
             continue
         label, kept, tallies = int(labels[node]), np.arange(depth), np.zeros((depth + 1, 2))
         n_kept, error = _generalise(job, failing, everything, of_class[label], kept, tallies)
         rule = merged(path[index] for index in kept[:n_kept])
         key = label, frozenset((c.column, c.low, c.high, c.levels, c.gap) for c in rule)
-        if write is not None:
+        if write:
             dropped = [path[index].text(table.schema) for index in kept[n_kept:][::-1]]
             outcome = f"estimated error {error:.4f}" + ", a repeat" * (key in found)
             write(f"  {rule_line(rule, label, table.schema)}: {outcome}")
             write("    dropped " + (", then ".join(dropped) or "nothing"))
         if rule and key not in found and tallies[-1, 0] > 0:
-            octets = job.covered.astype("<i8").view(np.uint8)
-            rows = np.flatnonzero(np.unpackbits(octets, bitorder="little").view(bool))
+            rows = np.flatnonzero(members(job.covered, len(table)))
             right, wrong = tallies[-1].tolist()
             found[key] = Candidate(rule, label, right, wrong, error, rows.astype(np.int32))
             if (coverage := coverage + len(rows)) > MAX_COVERAGE:
@@ -116,12 +116,6 @@ def coverage_of(rules: list[Candidate], n_rows: int) -> Coverage:
     by_rule = sparse.csr_array((np.ones(len(rows), bool), rows, starts), shape=(len(rules), n_rows))
     by_row = by_rule.tocsc()
     return Coverage(starts, rows, by_row.indptr, by_row.indices)
-
-
-def _bits(mask: Bools) -> Ints:
-    octets = np.zeros(-(-len(mask) // 64) * 8, np.uint8)
-    octets[: -(-len(mask) // 8)] = np.packbits(mask, bitorder="little")
-    return octets.view("<i8").astype(np.int64, copy=False)
 
 
 @lean_kernel

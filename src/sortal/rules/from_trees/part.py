@@ -15,9 +15,9 @@ from sortal.models.model import best_class
 from sortal.models.rules import Rule, RuleSet, class_counts, matching
 from sortal.models.tree_text import child_conditions
 from sortal.rules.building import rule_set
-from sortal.rules.from_trees.tracing import rule_line
 from sortal.rules.options import CAPABILITIES
-from sortal.tracing import tracer
+from sortal.rules.working import rule_line
+from sortal.tracing import say, tracer
 from sortal.trees import options
 from sortal.trees.engine.growth import Growth
 from sortal.trees.engine.placement import Placement
@@ -80,18 +80,17 @@ class PARTClassifier(Learner):
         while len(rows := np.flatnonzero(weights)):
             if 4 * len(rows) < 3 * len(left):
                 left, weights, rows = left.take(rows), weights[rows], np.arange(len(rows))
-            if write is not None:
+            if write:
                 write(f"Partial tree {len(rules) + 1}, on {counted(weights.sum(), 'row')}")
             tree = _PartialTree(left.reweighted(weights.copy()), recipe, self.confidence)
             rule = tree.rule(placement, has_gaps)
             if not rule or not len(covered := matching(rule, left, rows)):
-                if write is not None:
-                    write("  It gives no rule, so the rows that are left get the default.")
+                say("  It gives no rule, so the rows that are left get the default.")
                 break
             rules.append(rule)
             classes.append(int(best_class(class_counts(left, covered))))
             weights[covered] = 0
-            if write is not None:
+            if write:
                 write(f"  its largest leaf: {rule_line(rule, classes[-1], table.schema)}\n")
         return _with_larger_default(table, rule_set(table, rules, classes))
 
@@ -136,7 +135,7 @@ class _PartialTree:
                 sizes = {child: self._counts(child).sum() for child in children}
                 large = [child for child, size in sizes.items() if size and reaches(size, least)]
                 stack.append((node, children, sorted(large, key=self._entropy)[::-1]))
-                if write is not None:
+                if write:
                     write(f"  node {node + 1}: split into {self._branches_text(node)}")
             else:
                 self._leaves.append(node)
@@ -144,7 +143,7 @@ class _PartialTree:
                 node, children, _ = stack.pop()
                 as_leaf, as_subtree = self._errors(node), sum(map(self._errors, children))
                 pruned = as_leaf <= as_subtree + _SLACK
-                if write is not None:
+                if write:
                     write(decision(node, as_leaf, as_subtree, pruned))
                 if not pruned:
                     return

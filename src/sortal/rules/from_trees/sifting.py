@@ -11,7 +11,7 @@ from sortal.jit import inlined, lean_kernel
 from sortal.parallel import checkpoint
 from sortal.rules.from_trees.coding import log_factorial, rule_bits
 from sortal.rules.from_trees.generalising import Candidate, Coverage, coverage_of
-from sortal.rules.from_trees.tracing import rule_line
+from sortal.rules.working import rule_line
 from sortal.tracing import tracer
 
 _THEORY_WEIGHT = 0.23
@@ -51,7 +51,7 @@ def sift(table: Table, rules: list[Candidate], error_rate: float) -> list[Candid
     bits, write = rule_bits(table, [rule.rule for rule in rules]), tracer()
     n_others = max(int(np.count_nonzero(table.class_weights())) - 1, 1)
     mistake_bits = math.log2(n_others * (1 - error_rate) / error_rate)
-    if write is not None:
+    if write:
         write(f"\nSelection, from a first cover by {chosen.sum()} of the {len(rules)} candidates")
     while True:
         checkpoint()
@@ -62,7 +62,7 @@ def sift(table: Table, rules: list[Candidate], error_rate: float) -> list[Candid
         if changes[index := int(changes.argmin())] >= 0:
             return [rule for rule, kept in zip(rules, chosen, strict=True) if kept]
         rule = rules[index]
-        if write is not None:
+        if write:
             line = rule_line(rule.rule, rule.label, table.schema)
             write(f"  {'drop' if chosen[index] else 'add'} {line}: {changes[index]:.2f} bits")
         _count(poll, rule.rows, -1)
@@ -101,9 +101,8 @@ def _count(poll: _Poll, rows: Ints, sign: int) -> None:
             if label == truth:
                 wrong = _loses(own + vote, most)
             else:
-                wrong = _loses(
-                    own, max(totals[label] + vote, runner_up if label == rival else most)
-                )
+                others = runner_up if label == rival else most
+                wrong = _loses(own, max(totals[label] + vote, others))
             poll.swings[rule] += weight * (wrong - _loses(own, most))
 
 

@@ -1,9 +1,8 @@
-"""What the learners of broad rules share. The Z-number favours a rule's support over its purity."""
+"""The Z-number, which favours a rule's support over its purity."""
 
 import numpy as np
 
 from sortal.arrays import Floats
-from sortal.rules.engine.columns import SortedColumns
 
 
 def z_numbers(counts: Floats, share: float | Floats) -> Floats:
@@ -18,8 +17,3 @@ def prefix_z_numbers(counts: Floats) -> Floats:
     values = z_numbers(counts, counts[0, 0] / counts[0].sum())
     values[0] = 0  # but for rounding
     return values
-
-
-def n_conditions(columns: SortedColumns) -> float:
-    """One for each level, and two for each other value."""
-    return float(columns.n_values @ np.where(columns.lists.nominal, 1, 2))
