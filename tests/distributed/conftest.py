@@ -1,6 +1,6 @@
 import pytest
 
-from sortal.distributed.dask_cluster import connected
+from sortal.distributed.connecting import connected
 from sortal.parallel import running_on
 
 

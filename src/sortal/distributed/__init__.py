@@ -1,4 +1,4 @@
-"""Running on a Dask cluster. Only `dask_cluster` imports Dask, which is an extra."""
+"""Running on a Dask cluster. Dask is an extra, so it is imported only when one is asked for."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -38,7 +38,7 @@ def cluster(
         raise SortalError(
             "A cluster needs Dask, which is not installed. Run: pip install 'sortal[distributed]'"
         )
-    from sortal.distributed.dask_cluster import connected
+    from sortal.distributed.connecting import connected
 
     with connected(address, workers, timeout) as found, running_on(found):
         yield found

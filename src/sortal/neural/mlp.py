@@ -261,24 +261,21 @@ class MLPClassifier(Learner):
             )
         return losses
 
-    def _layers(self) -> Layers:
-        return core_of(self, Layers)
-
     @property
     def coefs_(self) -> list[Floats]:
-        return list(self._layers().weights)
+        return list(core_of(self, Layers).weights)
 
     @property
     def intercepts_(self) -> list[Floats]:
-        return list(self._layers().biases)
+        return list(core_of(self, Layers).biases)
 
     @property
     def loss_curve_(self) -> list[float]:
-        return list(map(float, self._layers().losses))
+        return list(map(float, core_of(self, Layers).losses))
 
     @property
     def n_iter_(self) -> int:
-        return len(self._layers().losses)
+        return len(core_of(self, Layers).losses)
 
 
 def _batch(design: Design, cases: Floats) -> Batch:

@@ -31,9 +31,8 @@ class _RandomSampler(Sampler):
         wanted = amounts.wanted_weights(table, self.sampling_strategy, adding=self._adds)
         labels = np.flatnonzero(wanted != table.class_weights())
         weights, as_counts = table.weights.copy(), are_counts(table.weights)
-        for total, rows in zip(
-            wanted[labels], amounts.shuffled_classes(table, labels, random), strict=True
-        ):
+        shuffled = amounts.shuffled_classes(table, labels, random)
+        for total, rows in zip(wanted[labels], shuffled, strict=True):
             weights[rows] = amounts.drawn_weights(weights[rows], total, as_counts, random)
         return table.reweighted(weights)
 

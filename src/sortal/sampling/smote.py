@@ -11,9 +11,9 @@ from sortal.data.table import Table
 from sortal.distances import Metric
 from sortal.parameters import FLAG, whole
 from sortal.sampling import amounts
-from sortal.sampling.growth import Growth
 from sortal.sampling.nearness import distinct_rows, nearest_cases, with_words
 from sortal.sampling.sampler import ALLOWED, Sampler
+from sortal.sampling.synthesis import Synthesis
 
 MAX_NEIGHBORS = 100
 _MOST_ROWS_FOR_WEIGHTS = 100_000
@@ -21,13 +21,13 @@ _MOST_ROWS_FOR_WEIGHTS = 100_000
 
 
 class SMOTEClassifier(Sampler):
-    """Trains another learner with new rows of the rarer classes, each made from a row of the class
-    and that row's nearest neighbours in it.
+    """Trains another learner with new rows of the rarer classes, made from near neighbours.
 
-    Numbers and dates lie at a random point on the line from the row to one of its neighbours. A
-    level is the commonest among the neighbours, and in a tie the nearest one's. A mismatch of
-    levels counts as the median of the class's standard deviations (SMOTE-NC). If all columns hold
-    levels, distance is by value difference, and the row itself votes too (SMOTE-N).
+    A new row's numbers and dates lie at a random point on the line from a row of the class to one
+    of its nearest neighbours in it. A level is the commonest among the neighbours, and in a tie the
+    nearest one's. A mismatch of levels counts as the median of the class's standard deviations
+    (SMOTE-NC). If all columns hold levels, distance is by value difference, and the row itself
+    votes too (SMOTE-N).
 
     A row's gaps stay gaps in the rows made from it. A neighbour's gap is passed over.
 
@@ -99,7 +99,7 @@ class SMOTEClassifier(Sampler):
         n_new = _n_new_rows(table, lacking, as_counts)
         compared, only_levels = with_words(table), table.schema.kinds <= LEVELLED
         metric = Metric.fit(compared, scale=bool(self.scale), value_difference=only_levels)
-        growth = Growth(table, int(n_new.sum()))
+        synthesis = Synthesis(table, int(n_new.sum()))
         shuffled = amounts.shuffled_classes(table, labels, random)
         for label, rows in zip(labels, shuffled, strict=True):
             firsts, cases, groups = distinct_rows(table, rows, as_counts)
@@ -109,8 +109,8 @@ class SMOTEClassifier(Sampler):
             near = used[:, None]
             if n_cases := int(min(self.n_neighbors, cases.sum() - 1)):
                 near = nearest_cases(_for_class(metric, members), members, used, n_cases)
-            growth.add(firsts[used], times[used], firsts[near], lacking[label], random)
-        return growth.table()
+            synthesis.add(firsts[used], times[used], firsts[near], lacking[label], random)
+        return synthesis.table()
 
 
 def _n_new_rows(table: Table, lacking: Floats, as_counts: bool) -> Floats:

@@ -59,17 +59,14 @@ class Chooser:
                 starts[shard][column] = start
         scans = crew.each(Shard.scan, [(slot_of, own, recipe.tolerance) for own in starts])
         cuts = {column: self._best_cuts(column, scans) for column in self._sorted}
-        return [
-            self._choose(
-                _by_cut(column, cuts[column][slot], gaps[column][slot])
-                if column in cuts
-                else self._by_subset(
-                    column, by_level[column][slot], gaps[column][slot], least[slot]
-                )
-                for column in range(len(self.columns))
-            )
-            for slot in range(len(counts))
-        ]
+
+        def best_on(column: int, slot: int) -> Split | None:
+            if column in cuts:
+                return _by_cut(column, cuts[column][slot], gaps[column][slot])
+            return self._by_subset(column, by_level[column][slot], gaps[column][slot], least[slot])
+
+        columns = range(len(self.columns))
+        return [self._choose(best_on(c, slot) for c in columns) for slot in range(len(counts))]
 
     def _best_cuts(self, column: int, scans: list[dict[int, Ints]]) -> Ints:
         """As in one scan of the whole list, a later cut has to be clearly better."""

@@ -1,7 +1,7 @@
 """Growing a tree a level at a time, on one shard or on many."""
 
 import heapq
-from itertools import count
+from contextlib import suppress
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sortal.data.source import Source
 from sortal.display import bytes_text, counted
 from sortal.errors import notice
 from sortal.parallel import Cluster, WorkerLostError
-from sortal.tracing import tracer, tracing
+from sortal.tracing import say, tracing
 from sortal.trees.draft import Draft, unseen_levels
 from sortal.trees.engine.recipe import Recipe
 from sortal.trees.engine.state import OPEN
@@ -32,17 +32,11 @@ _SAMPLE, _QUANTILES = 50_000, 256
 def grow_from_lists(plan: Plan, recipe: Recipe, prune: bool, cluster: Cluster | None) -> Draft:
     """The tree that the in-memory engine would grow, with MDL pruning if `prune`."""
     growth = _Growth(plan, recipe, prune)
-    for losses in count(1):
-        crew = Crew(cluster)
-        try:
-            with crew.working(plan):
-                draft = growth.resume(crew)
-            break
-        except WorkerLostError:
-            if losses > MAX_LOSSES:
-                raise
-            notice("A worker was lost. The others are rebuilding its lists; the tree is unchanged.")
-    return draft
+    for _ in range(MAX_LOSSES):
+        with suppress(WorkerLostError):
+            return growth.resume(Crew(cluster))
+        notice("A worker was lost. The others are rebuilding its lists; the tree is unchanged.")
+    return growth.resume(Crew(cluster))
 
 
 class _Growth:
@@ -59,14 +53,15 @@ class _Growth:
         self._history: list[tuple[Splits, Ints]] = []
 
     def resume(self, crew: Crew) -> Draft:
-        if self._leaves:
-            self._load(crew)
-            for splits, children in self._history:
-                self._route(crew, splits, children)
-            while self._leaves:
-                self._split_level(crew)
-            crew.all(self._plan.kind.clear)
-        return self._finish(crew)
+        with crew.working(self._plan):
+            if self._leaves:
+                self._load(crew)
+                for splits, children in self._history:
+                    self._route(crew, splits, children)
+                while self._leaves:
+                    self._split_level(crew)
+                crew.all(self._plan.kind.clear)
+            return self._finish(crew)
 
     def _load(self, crew: Crew) -> None:
         bounds = _bounds(crew, self._plan.source)
@@ -149,9 +144,10 @@ class _Growth:
 
     def _finish(self, crew: Crew) -> Draft:
         nodes, tests = nodes_of(self._crown), tests_of(self._crown, self._kinds)
-        rules = subtrees.Rules(self._recipe, self._chooser.columns["many_levels"], self._prune)
+        many_levels = self._chooser.columns["many_levels"]
+        settings = subtrees.Settings(self._recipe, many_levels, self._prune)
         shares = _evenly({index: self._crown[index] for index in self._small}, crew.size)
-        parts = crew.each(subtrees.finish, [(nodes, tests, share, rules) for share in shares])
+        parts = crew.each(subtrees.finish, [(nodes, tests, share, settings) for share in shares])
         grown = dict(sorted(pair for part in parts for pair in part.items()))
         rows = counted(sum(self._crown[index].n_rows for index in grown), "row")
         _report(crew, f"Finished in memory: {counted(len(grown), 'subtree')}, {rows}")
@@ -199,10 +195,6 @@ def _evenly(nodes: dict[int, Node], n_shares: int) -> list[dict[int, Node]]:
 
 
 def _report(crew: Crew, progress: str) -> None:
-    if (write := tracer()) is not None:
-        write(
-            f"{progress}; {bytes_text(crew.exchanged)} exchanged."
-            if crew.exchanged
-            else f"{progress}."
-        )
-        crew.exchanged = 0
+    exchanged = f"; {bytes_text(crew.exchanged)} exchanged" if crew.exchanged else ""
+    say(f"{progress}{exchanged}.")
+    crew.exchanged = 0

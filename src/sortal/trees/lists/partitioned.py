@@ -21,9 +21,8 @@ class PartitionedShard(Shard):
 
     @classmethod
     def windows(cls, n_rows: int, budget: Budget) -> list[range]:
-        return [
-            range(n_rows)[s : s + budget.window_rows] for s in range(0, n_rows, budget.window_rows)
-        ]
+        starts = range(0, n_rows, budget.window_rows)
+        return [range(start, min(start + budget.window_rows, n_rows)) for start in starts]
 
     def _admit(self, table: Table, first_row: int) -> Floats:
         entries, rows = np.empty((len(table), self._width)), first_row + np.arange(len(table))

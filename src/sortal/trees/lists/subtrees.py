@@ -21,7 +21,7 @@ from sortal.trees.lists.tapes import Tape, deal
 from sortal.trees.pruning.bottom_up import prune_mdl
 
 
-class Rules(NamedTuple):
+class Settings(NamedTuple):
     recipe: Recipe
     many_levels: Bools
     """The columns that are identifiers in the whole table."""
@@ -36,14 +36,14 @@ class Subtree(NamedTuple):
 
 
 def finish(
-    shard: Shard, nodes: Nodes, tests: Tests, wanted: dict[int, Node], rules: Rules
+    shard: Shard, nodes: Nodes, tests: Tests, wanted: dict[int, Node], settings: Settings
 ) -> dict[int, Subtree]:
     """The subtrees below some of the crown's nodes."""
     tapes = _rows_by_node(shard, nodes, tests, list(wanted)) if wanted else {}
     if any(len(tapes[index]) != node.n_rows for index, node in wanted.items()):
         raise SortalError(CHANGED)
     return {
-        index: _grown(_table(shard, tapes[index]), node.depth, rules)
+        index: _grown(_table(shard, tapes[index]), node.depth, settings)
         for index, node in wanted.items()
     }
 
@@ -69,21 +69,22 @@ def _table(shard: Shard, tape: Tape) -> Table:
     return table.relabelled(fields[-2].astype(np.int32)).reweighted(fields[-1])
 
 
-def _grown(table: Table, depth: int, rules: Rules) -> Subtree:
+def _grown(table: Table, depth: int, settings: Settings) -> Subtree:
     """Pruned at once, so that the whole tree as grown is never held.
 
     The other subtrees can only make tests dearer, so nothing is cut that would have been kept.
     """
-    draft = _draft(table, rules.recipe._replace(max_depth=rules.recipe.max_depth - depth), rules)
+    recipe = settings.recipe._replace(max_depth=settings.recipe.max_depth - depth)
+    draft = _draft(table, recipe, settings.many_levels)
     n_tests = np.bincount(draft.tests.column, minlength=table.n_dense)
-    if rules.prune:
+    if settings.prune:
         prune_mdl(draft)
     tree = draft.finish(draft.nodes.counts)
     return Subtree(tree.nodes, tree.tests, n_tests)
 
 
-def _draft(table: Table, recipe: Recipe, rules: Rules) -> Draft:
+def _draft(table: Table, recipe: Recipe, many_levels: Bools) -> Draft:
     growth = Growth(table, recipe)
-    growth.work.rows.columns["many_levels"] = rules.many_levels
+    growth.work.rows.columns["many_levels"] = many_levels
     growth.advance(UNLIMITED)
     return growth.draft()

@@ -15,7 +15,7 @@ _MOST_STEPS = 1e13
 """A value with more steps of a grid than this is too near the limit of a float to be rounded."""
 
 
-class Growth:
+class Synthesis:
     """A table with room for new rows after its own."""
 
     def __init__(self, table: Table, n_new: int) -> None:
