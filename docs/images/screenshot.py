@@ -1,4 +1,7 @@
-"""Remake report.png: the top and the model of the page for `example:loans`."""
+"""Remake report.png: the top and the model of the page for `example:loans`.
+
+With Chromium on PATH: .venv/bin/python docs/images/screenshot.py
+"""
 
 import io
 import shutil

@@ -179,7 +179,8 @@ def test_a_reason_does_not_list_a_long_set_of_levels(spec):
 def test_a_change_that_only_costs_make_says_so():
     X, y = pd.DataFrame({"x": [0] * 20 + [1] * 20}), ["a"] * 34 + ["b"] * 6
     classifier = sortal.learner("cost_sensitive(hunt, costs={('b', 'a'): 5})").fit(X, y)
-    assert str(sortal.explain(classifier, X[:1])).endswith("b, with probability 0.3000, by costs.")
+    ending = "b because of costs, though its probability is 0.3000."
+    assert str(sortal.explain(classifier, X[:1])).endswith(ending)
 
 
 def test_a_linear_model_says_what_it_takes_a_gap_for():

@@ -209,7 +209,7 @@ def test_costs_are_worked_out():
     classifier = sortal.learner('cost_sensitive(hunt, costs={("bad", "good"): 5})').fit(X, y)
     why = sortal.explain(classifier, X[0])
     assert step(why, "costs")["expected_costs"] == pytest.approx({"bad": 0.7, "good": 1.5})
-    assert "5 * 0.3000 if bad" in str(why)
+    assert "5 * 0.3000 (bad)" in str(why)
     assert why.reason.endswith("; by costs, though good is likelier")
 
 

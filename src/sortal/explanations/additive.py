@@ -172,7 +172,9 @@ def _(model: Linear, view: View) -> list[Stage]:
     else:
         shown = [k for k in shown_classes(probabilities, view.answer) if present[k]]
         times = f"{figure(model.slope)} times " * (model.slope != 1)
-        heading = f"Each value adds to each score. Probabilities are the softmax of {times}those:"
+        heading = (
+            f"The values add up to scores, and the softmax of {times}those gives probabilities:"
+        )
         rows = [
             ["", *(names[k] for k in shown)],
             *sum_table(lines, contrast, lambda s: [*map(figure, s[shown] / model.slope)], "score"),

@@ -36,12 +36,12 @@ def decision_stages(model: Model, view: View) -> list[Stage]:
 
 def _cost_lines(rule: Decision, probabilities: Floats, answer: int) -> list[str]:
     names, expected = class_names(rule), probabilities @ rule.costs
-    rows = [["answer", "expected cost", "from"]]
+    rows = [["answer", "expected cost", "cost * probability of each true class"]]
     for label in shown_classes(-expected, answer):
         costs = rule.costs[:, label]
         parts = np.abs(probabilities * costs)
         main = [k for k in np.argsort(-parts, kind="stable") if parts[k] >= NEGLIGIBLE]
-        terms = [f"{exact(costs[k])} * {probabilities[k]:.4f} if {names[k]}" for k in main]
+        terms = [f"{exact(costs[k])} * {probabilities[k]:.4f} ({names[k]})" for k in main]
         terms[_MOST_TERMS:] = ["..."] * (len(terms) > _MOST_TERMS)
         rows.append([names[label], f"{expected[label]:,.4f}", " + ".join(terms)])
     lines = ["The answer is the class of least expected cost:", *indented(aligned(rows, 3))]

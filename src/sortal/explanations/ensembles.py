@@ -18,7 +18,7 @@ from sortal.explanations.phrases import (
 )
 from sortal.explanations.stages import Contributions, Stage, by_class, reasons, stage, working
 from sortal.explanations.view import Texts, View
-from sortal.models.code import Code
+from sortal.models.code import CODE, Code
 from sortal.models.few_labels import Mixture, Product
 from sortal.models.model import Model
 from sortal.models.vote import Vote, ballots_of
@@ -72,7 +72,7 @@ def _(vote: Vote, view: View) -> list[Stage]:
     ]
     counts = np.bincount(answers, minlength=votes.shape[1])
     rows = [(f"member {at}", _figures(own)) for at, own in enumerate(votes, 1)]
-    rows = rows if len(rows) <= _FEW_MEMBERS else [("members for", list(map(amount, counts)))]
+    rows = rows if len(rows) <= _FEW_MEMBERS else [("members in favour", list(map(amount, counts)))]
     rows.append(("votes", _figures(votes.sum(axis=0))))
     lines = [f"{_BALLOTS[vote.by]}{', by its weight' * (vote.weights is not None)}:"]
     lines += _class_table(vote, view, rows)
@@ -131,7 +131,9 @@ def _(model: Code, view: View) -> list[Stage]:
     if (hidden := len(members) - MOST_LINES) > 0:
         lines[MOST_LINES : len(members)] = [f"and {counted(hidden, 'more member')}"]
     more, found = attributed(model, view)
-    lines = ["Each member takes a side, and the sides are counted:", *indented([heading, *lines])]
+    first = "" if model.scheme == CODE else " (+ for the first that it names)"
+    opening = f"Each member takes a side{first}, and the sides are counted:"
+    lines = [opening, *indented([heading, *lines])]
     return [stage(model, view, "code", [*lines, "", *more], found, members=members)]
 
 

@@ -76,11 +76,13 @@ def flip_of(model: Model, view: View, fixed: frozenset[int]) -> tuple[Flip | Non
         is_sure,
     )
     name, share = class_names(model)[answer], probabilities[0, answer]
-    overruling = f", by {overruler(model)}" * bool(share < probabilities.max())
+    outcome = f"{name}, with probability {share:.4f}"
+    if share < probabilities.max():
+        outcome = f"{name} because of {overruler(model)}, though its probability is {share:.4f}"
     return flip, [
         f"The smallest change {'' if is_sure else 'found '}that gives another answer{keeping}:",
         *indented(_change_lines(space, point)),
-        f"The answer is then {name}, with probability {share:.4f}{overruling}.",
+        f"The answer is then {outcome}.",
     ]
 
 

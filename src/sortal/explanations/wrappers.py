@@ -92,10 +92,11 @@ def _(model: Resampled, view: View) -> list[Stage]:
 @working.register
 def _(model: Rescaled, view: View) -> list[Stage]:
     name = class_names(model)[model.positive]
-    undo = f"its odds are multiplied by {model.odds_factor:.4g}, and " * (model.odds_factor != 1)
+    undo = f"Its odds are multiplied by {model.odds_factor:.4g}, which undoes a balancing. "
     how = (
-        f"So far, {name} stands for having a label. So {undo}its probability is divided by "
-        f"{model.label_frequency:.4g}, the share of {name} cases that have one."
+        f"Above, {name} stands for having a label. {undo * (model.odds_factor != 1)}Only "
+        f"{model.label_frequency:.4g} of the {name} cases have one, so the probability is divided "
+        "by that."
     )
     return _adjusted(model, view, "rescaled", how)
 
