@@ -56,9 +56,27 @@ def test_the_training_files_conventions_hold_until_contradicted(schema_of, write
     assert np.isnan(first("n;day\n-9;\n")[0])
 
 
-def test_a_change_from_percentages_to_fractions_is_noticed(schema_of, write):
-    rows = read_rows(write("rate\n0.45\n"), schema_of("rate,y\n45%,p\n"))
+@pytest.mark.parametrize("cells", ["0.45\n", "0.45\n1.2\n"])
+def test_a_change_from_percentages_to_fractions_is_noticed(schema_of, write, cells):
+    rows = read_rows(write(f"rate\n{cells}"), schema_of("rate,y\n45%,p\n"))
     assert "multiply them by 100" in rows.notices[0]
+
+
+def test_dates_that_may_have_the_year_first_need_a_word_which_the_model_keeps(schema_of, write):
+    content = "day,y\n24-03-05,p\n24-11-17,q\n23-01-29 08:30,p\n"
+    with pytest.raises(SortalError, match=r"'24-03-05' is ambiguous. Pass --date-order ymd"):
+        schema_of(content)
+    for order, year in ("ymd", 2024), ("dmy", 2005):
+        rows = read_rows(write("day\n24-03-05\n"), schema_of(content, date_order=order))
+        assert rows.X["day"][0].year == year
+        assert ("year first" in " ".join(rows.notices)) == (order == "ymd")
+    assert schema_of("day,y\n24-03-05,p\n25-03-05,q\n").reading  # the last part is a year
+
+
+def test_the_year_first_does_not_settle_day_and_month(column):
+    assert column(["99/12/31", "01/02/03"], date_order="ymd")[0].dt.year.tolist() == [1999, 2001]
+    with pytest.raises(SortalError, match="ambiguous"):
+        column(["03/04/2025", "04/05/2025"], date_order="ymd")
 
 
 def test_labelled_rows(schema_of, write):

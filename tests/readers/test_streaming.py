@@ -112,6 +112,7 @@ COLUMNS = {
     "gaps": lambda n: "NA",
     "iso": day,
     "doubtful dates": lambda n: f"{n % 12 + 1}/{n // 12 % 12 + 1}/{2000 + n // 144}",
+    "year first": lambda n: f"{20 + n // 100}-{n % 12 + 1:02}-{n % 28 + 1:02}",
     "unique": lambda n: f"K{n}x",
     "sentences": lambda n: " ".join(random.Random(n).choices(WORDS, k=7)),
     "lines": lambda n: ['say "no"', "one,\ntwo", 'a 5" nail\n\n'][n % 3],
@@ -138,6 +139,13 @@ def test_a_late_cell_counts_as_it_does_in_a_loaded_file(write, monkeypatch, name
     shrink(monkeypatch, 1500)
     for late in LATE:
         assert_same(write(as_csv({"x": COLUMNS[name]}, x=late)))
+
+
+@pytest.mark.parametrize("first_year", [20, 95])
+def test_two_digit_years_that_come_first(write, monkeypatch, first_year):
+    shrink(monkeypatch, 1500)
+    column = {"x": lambda n: f"{first_year + n // 100}-{n % 12 + 1:02}-{n % 28 + 1:02}"}
+    assert_same(write(as_csv(column)), date_order="ymd")
 
 
 @pytest.mark.slow

@@ -87,7 +87,7 @@ spelling = _together(
     flag("File", "--header/--no-header", None, "Whether the columns have names.", default=None),
     flag("File", "--separator", "CHAR", "What parts the cells: a character, tab or space."),
     flag("File", "--decimal", "CHAR", "The decimal mark: . or ,"),
-    flag("File", "--date-order", "ORDER", "How to read 03/04/2025: dmy or mdy."),
+    flag("File", "--date-order", "ORDER", "How to read 03/04/25: dmy, mdy or ymd."),
     flag("File", "--missing", "TOKEN", "A spelling of a gap. Repeatable.", multiple=True),
     encoding,
 )

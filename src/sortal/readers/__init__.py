@@ -85,7 +85,7 @@ def read_dataset(
     encoding : str, default "utf-8"
     separator : str, optional
     decimal : {".", ","}, optional
-    date_order : {"dmy", "mdy"}, optional
+    date_order : {"dmy", "mdy", "ymd"}, optional
     format : {"csv", "excel", "parquet", "jsonl", "arff", "c45", "svmlight"}, optional
 
     Examples

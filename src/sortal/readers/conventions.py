@@ -12,7 +12,7 @@ from sortal.arrays import Floats
 from sortal.display import quoted
 from sortal.errors import SortalError
 from sortal.readers.cells import Cells
-from sortal.readers.dates import lacks_century, read_dates
+from sortal.readers.dates import lacks_century, may_have_year_first, read_dates, with_year_first
 from sortal.readers.numbers import read_numbers
 from sortal.readers.options import Options
 from sortal.readers.readings import Readings
@@ -41,6 +41,8 @@ class Conventions:
     ) -> None:
         self.chosen = dict(chosen or {})
         """A piece of a streamed file starts with the choices made for the whole."""
+        self.year_first = (options.date_order or remembered.get("date_order")) == "ymd"
+        """Whether 24-03-05 is in 2024."""
         self._sheet, self._options, self._notices = sheet, options, notices
         self._remembered = remembered
         # With another separator, it was probably saved by someone else's spreadsheet.
@@ -60,6 +62,8 @@ class Conventions:
         return self._settle("decimal", name, readings, lambda: self._decimal(name, cells, readings))
 
     def dates(self, name: str, cells: Cells, readings: Readings) -> Floats:
+        if not (self._options.date_order or self._sheet.is_piece):
+            self._check_year(name, cells)
         values = self._settle(
             "date_order", name, readings, lambda: self._order(name, cells, readings)
         )
@@ -73,6 +77,22 @@ class Conventions:
             )
         return values
 
+    def _check_year(self, name: str, cells: Cells) -> None:
+        if self.year_first:
+            if short := next((text for text in cells.texts if with_year_first(text) != text), None):
+                self._notices.append(
+                    f"Column {quoted(name)}: {quoted(short)} is read with the year first, as in "
+                    "training. Pass --date-order dmy or mdy if the year comes last."
+                )
+        elif "date_order" not in self._remembered and (
+            (doubtful := may_have_year_first(cells.texts)).any()
+        ):
+            row = cells.first_row(doubtful)
+            raise SortalError(
+                f"{self._sheet.place(row, name)}: {quoted(cells.text_at(row))} is ambiguous. Pass "
+                "--date-order ymd if the year comes first, or else --date-order dmy or mdy."
+            )
+
     def _settle(
         self, option: str, name: str, readings: Readings, assumed: Callable[[], str]
     ) -> Floats:
@@ -81,6 +101,7 @@ class Conventions:
         convention = readings.evidence
         if readings.ambiguous.any():
             given = getattr(self._options, option)
+            given = given if given in readings.conventions else None  # ymd says nothing of these
             convention = given or convention or self._in_file(option) or assumed()
         if convention not in readings.conventions:
             return readings.values[:, 0]

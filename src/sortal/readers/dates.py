@@ -2,14 +2,16 @@
 
 import datetime as dt
 import re
+import time
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import compress
 from math import nan
 from typing import Any
 
 import numpy as np
 
-from sortal.arrays import Floats
+from sortal.arrays import Bools, Floats
 from sortal.readers.readings import Readings
 
 _MONTH_NAMES = (
@@ -49,6 +51,7 @@ _SPELLINGS = [
 _YEAR_LAST = re.compile(
     r"(?!\d?\d\.\d\.\d\d$|\d\.\d\d\.\d\d$)(\d\d?)([-/.]) ?(\d\d?)\2 ?(\d{4}|\d\d)"
 )
+_THREE_PAIRS = re.compile(r"(\d\d)([-/.])(\d\d)\2(\d\d)(?!\d)")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?)?", re.ASCII)
 _BARE = re.compile(r"([12]\d{3})(?:(\d\d)(\d\d))?")
 _SHORT_MONTH = re.compile(r"[A-Za-z]{3}[- ]\d\d")
@@ -81,6 +84,27 @@ def _spelled_out(text: str) -> str:
     return f"1-{text}" if _SHORT_MONTH.fullmatch(text) else text
 
 
+def with_year_first(text: str) -> str:
+    """24-03-05 as 2024-03-05. Any other spelling stays."""
+    if match := _THREE_PAIRS.match(text):
+        return f"{_century(match[1]) // 100}{text}"
+    return text
+
+
+def may_have_year_first(texts: Sequence[str]) -> Bools:
+    """Those like 24-03-05, if all are dates up to next year when read so, and vary as such do."""
+    are_short = np.array([_THREE_PAIRS.match(text) is not None for text in texts], bool)
+    short = list(compress(texts, are_short))
+    if len({text[6:8] for text in short}) <= len({text[:2] for text in short}):
+        return np.zeros_like(are_short)
+    soon = (time.time() + 365 * 86_400) * 1e6
+    return are_short & all(read_date(with_year_first(text))[0] < soon for text in short)
+
+
+def _century(year: str) -> int:
+    return 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it
+
+
 def lacks_century(text: str) -> bool:
     return _FULL_YEAR.search(text) is None
 
@@ -96,8 +120,8 @@ def read_date(text: str) -> tuple[float, float]:
     if zone := _ZONE.search(text):
         text = text[: zone.start()] + _ZONES[zone[1]]
     seconds = 0.0
-    if time := _TIME.search(text):
-        text, seconds = text[: time.start()], _seconds(*time.groups(""))
+    if clock := _TIME.search(text):
+        text, seconds = text[: clock.start()], _seconds(*clock.groups(""))
     day_first, month_first = _days(text)
     fraction = round(seconds * 1e6, 0)
     return day_first * 86_400e6 + fraction, month_first * 86_400e6 + fraction
@@ -127,9 +151,8 @@ def _days(text: str) -> tuple[float, float]:
 
 
 def _day_number(year: str, month: str, day: str) -> float:
-    century = 0 if len(year) == 4 else 1900 if int(year) >= 69 else 2000  # as POSIX has it
     try:
-        date = dt.date(century + int(year), _MONTHS.get(month) or int(month), int(day))
+        date = dt.date(_century(year) + int(year), _MONTHS.get(month) or int(month), int(day))
     except ValueError:
         return nan
     return date.toordinal() - _EPOCH

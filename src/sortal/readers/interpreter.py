@@ -16,7 +16,7 @@ from sortal.errors import SortalError
 from sortal.readers import limits
 from sortal.readers.cells import Cells
 from sortal.readers.conventions import Chosen, Conventions
-from sortal.readers.dates import as_datetimes, read_dates
+from sortal.readers.dates import as_datetimes, read_dates, with_year_first
 from sortal.readers.gaps import without_gaps
 from sortal.readers.levels import categorical, merge_spellings
 from sortal.readers.numbers import plain_number, read_numbers
@@ -32,9 +32,12 @@ def _read_numbers(missing: Sequence[str], column: Field) -> tuple[Cells, Reading
     return cells, _weighed(read_numbers(cells.texts), cells)
 
 
-def _read_dates(missing: Sequence[str], column: Field, bare: bool) -> tuple[Cells, Readings]:
+def _read_dates(
+    missing: Sequence[str], year_first: bool, column: Field, bare: bool
+) -> tuple[Cells, Readings]:
     cells = without_gaps(column, missing, among_numbers=True)
-    return cells, _weighed(read_dates(cells.texts, bare), cells)
+    texts = list(map(with_year_first, cells.texts)) if year_first else cells.texts
+    return cells, _weighed(read_dates(texts, bare), cells)
 
 
 def _weighed(readings: Readings, cells: Cells) -> Readings:
@@ -60,7 +63,7 @@ class Interpreter:
         """The currency, percent sign or unit that was taken off each column's numbers."""
         # Cached methods would make a cycle, which would keep each piece of a stream in memory.
         self.as_numbers = cache(partial(_read_numbers, options.missing))
-        self.as_dates = cache(partial(_read_dates, options.missing))
+        self.as_dates = cache(partial(_read_dates, options.missing, self.conventions.year_first))
 
     def has_strays(self, column: Field) -> bool:
         return isinstance(column.values, Cells) and not self.as_numbers(column)[1].valid.all()

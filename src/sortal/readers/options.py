@@ -14,7 +14,7 @@ Reference: TypeAlias = str | int
 _LISTS = ("ignore", "nominal", "numeric", "text", "date", "keep", "aside", "missing")
 _CHOICES = {
     "decimal": (".", ","),
-    "date_order": ("dmy", "mdy"),
+    "date_order": ("dmy", "mdy", "ymd"),
     "format": ("csv", "excel", "parquet", "jsonl", "arff", "c45", "svmlight"),
 }
 _SYNONYMS = {

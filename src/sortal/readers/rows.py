@@ -202,7 +202,7 @@ def _check_percent(reader: Interpreter, name: str, values: Any, had_signs: bool)
         reader.notices.append(
             f"Column {quoted(name)} had no percent signs in training. 45% is read as 45."
         )
-    elif 0 < np.fmax.reduce(abs(np.asarray(values)), initial=0) <= 1:
+    elif np.nan_to_num(np.asarray(values)).any():
         reader.notices.append(
             f"Column {quoted(name)} had percent signs in training, where 45% was read as 45. "
             "If it now holds fractions such as 0.45, multiply them by 100."

@@ -224,6 +224,7 @@ def _conventions_sentence(remembered: Remembered) -> str:
         ",": " Numbers have decimal commas.",
         "dmy": " Dates put the day first.",
         "mdy": " Dates put the month first.",
+        "ymd": " Dates put the year first.",
     }
     found = (remembered.conventions.get(option, "") for option in ("decimal", "date_order"))
     return "".join(sentences.get(convention, "") for convention in found)
