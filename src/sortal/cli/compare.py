@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from sortal.cli import clusters, options, reporting, resuming
-from sortal.cli.console import print_result, say, working
+from sortal.cli.console import print_result, say_saved, working
 from sortal.cli.destinations import check_destinations
 from sortal.cli.options import Flags
 from sortal.display import printable
@@ -21,12 +21,7 @@ _FOR_ONE_FILE = ("save", "predictions", "test", "robustness")
 
 @click.command("compare", cls=reporting.Command, epilog=options.DATA_HELP)
 @click.argument("data", nargs=-1, required=True)
-@click.option(
-    "--learner",
-    multiple=True,
-    metavar="SPEC",
-    help="Such as c45, 'c45(confidence=0.1)' or all. Repeatable.  [default: a short list]",
-)
+@options.learners("a short list; 'all' is every learner that applies")
 @options.metric("accuracy, unless a class is rare")
 @click.option("--save", metavar="MODEL", help="Save the recommended learner, fitted on all rows.")
 @click.option("--predictions", metavar="FILE", help="Write the held-out predictions as CSV.")
@@ -41,20 +36,19 @@ _FOR_ONE_FILE = ("save", "predictions", "test", "robustness")
 @options.as_json
 @options.testing
 @options.bootstrap
-@click.option(
+@options.flag(
+    "Testing",
     "--hide-labels",
-    cls=options.Flag,
-    section="Testing",
+    "SHARE",
+    "Hide a share of the training labels, such as 0.9, to see if unlabelled rows help.",
     type=float,
-    metavar="SHARE",
-    help="Hide a share of the training labels, such as 0.9, to see if unlabelled rows help.",
 )
-@click.option(
+@options.flag(
+    "Testing",
     "--robustness",
-    cls=options.Flag,
-    section="Testing",
+    None,
+    "Also test with flipped labels, missing cells and irrelevant columns.",
     is_flag=True,
-    help="Also test with flipped labels, missing cells and irrelevant columns.",
 )
 @options.training()
 def command(**flags: Any) -> None:
@@ -146,14 +140,11 @@ def _compare_one(flags: Flags, specs: Sequence[str] | None) -> None:
         if path := flags["save"]:
             save(comparison.model, path)
             rows = "all rows" + " with those labels hidden" * (flags["hide_labels"] is not None)
-            say(
-                "Saved",
-                f"{printable(comparison.recommended)}, fitted on {rows}, in {printable(path)}.",
-            )
+            say_saved(f"{printable(comparison.recommended)}, fitted on {rows},", path)
         if path := flags["predictions"]:
             frame = comparison.predictions
             frame["row"] = (test or dataset).row_numbers[frame["row"]]
             write_csv(frame, path, raw=flags["raw"])
-            say("Saved", f"the held-out predictions in {printable(path)}.")
+            say_saved("the held-out predictions", path)
         if path := flags["report"]:
             reporting.write(comparison, path, [flags["data"], flags["test"]], dataset, notices)
