@@ -21,7 +21,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::sortal.errors.SortalWarning")
 def tree_of(table, max_depth=99, n_terms=1, min_leaf=0.0):
     """One tree on all rows and columns, which leaves nothing to chance."""
     limits = Limits(len(table.schema.columns), n_terms, max_depth, min_leaf, 0.0)
-    tree = grow_random(table, binned(table, 511), table.weights, limits, seed=0)
+    bins = binned(table, 511, for_sums=n_terms > 1)
+    (tree,) = grow_random(table, bins, limits, [table.weights], [0])
     tree.check()
     return tree
 
@@ -85,6 +86,55 @@ def test_sparse_columns_give_the_tree_of_dense_ones(seed):
     dense, stored = (training_table(Z, y, weights) for Z in (X, sparse.csr_array(X)))
     assert tree_of(stored).describe() == tree_of(dense).describe()
     np.testing.assert_array_equal(*(tree_of(dense).predict_proba(t) for t in (dense, stored)))
+
+
+@given(st.integers(0, 10**6))
+def test_a_tree_does_not_depend_on_those_grown_before_it(seed):
+    rng = np.random.default_rng(seed)
+    X = sparse.random_array((300, 200), density=0.03, rng=rng).ceil() * rng.integers(1, 4, 200)
+    y, bags = rng.integers(0, 4, 300), rng.integers(0, 3, (3, 300)).astype(float)
+    stored, dense = (training_table(Z, y) for Z in (X.tocsr(), X.toarray()))
+    limits = Limits(5, 1, 99, 0.0, 0.0)
+    last = grow_random(stored, binned(stored, 511), limits, bags, [1, 2, 3])[-1]
+    (alone,) = grow_random(dense, binned(dense, 511), limits, bags[-1:], [3])
+    assert last.describe() == alone.describe()
+    np.testing.assert_array_equal(last.counts, alone.counts)
+
+
+@given(st.integers(0, 10**6), st.sampled_from([1, 50, 2100]), st.sampled_from([3, 511]))
+def test_each_value_lies_in_its_bin(seed, n_rows, max_bins):
+    rng = np.random.default_rng(seed)
+    X = (rng.normal(size=(n_rows, 20)) * rng.integers(0, 30, 20)).round()
+    X[rng.random(X.shape) < rng.choice([0, 0.3, 1], 20)] = np.nan
+    bins = binned(training_table(X, np.arange(n_rows) % 2), max_bins)
+    for values, codes, first, end in zip(X.T, bins.codes, bins.first, bins.first[1:], strict=False):
+        np.testing.assert_array_equal(codes == 0, np.isnan(values))
+        parts = [values[codes == code] for code in range(1, end - first)]
+        assert [part.min() for part in parts] == bins.lows[first + 1 : end].tolist()
+        assert [part.max() for part in parts] == bins.highs[first + 1 : end].tolist()
+        assert (bins.highs[first + 1 : end - 1] < bins.lows[first + 2 : end]).all()
+        n_distinct = len(np.unique(values[codes > 0]))
+        assert len(parts) == n_distinct if n_distinct <= max_bins else len(parts) <= max_bins
+
+
+@given(
+    st.integers(0, 10**6),
+    st.sampled_from(["soft", "hard"]),
+    st.sampled_from(
+        ["random_forest({})", "bagging(cart(max_surrogates=0), {})", "bagging(id3, {})"]
+    ),
+)
+def test_rows_that_go_down_together_get_each_trees_own_answers(seed, voting, spec):
+    rng = np.random.default_rng(seed)
+    X = pd.DataFrame({"x": rng.normal(size=200), "flag": rng.choice([1.0, np.nan], 200)})
+    X["level"] = rng.choice([f"v{n}" for n in range(70)], 200)
+    X["size"] = pd.Categorical.from_codes(rng.integers(0, 3, 200), list("SMLX"), ordered=True)
+    X.loc[150::3, "size"] = "X"
+    X, y = X.mask(rng.random(X.shape) < 0.1), (X.x > 0) + rng.integers(0, 2, 200)
+    whole = sortal.learner(spec.format(f"n_estimators=4, voting={voting}")).fit(X[:150], y[:150])
+    each = np.array([tree.predict_proba(X) for tree in whole.estimators_])
+    ballots = each if voting == "soft" else np.eye(3)[each.argmax(axis=2)]
+    np.testing.assert_allclose(whole.predict_proba(X), ballots.mean(axis=0))
 
 
 def test_bins_keep_a_rare_tail_apart():

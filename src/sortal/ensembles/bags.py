@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import cached_property
 from numbers import Integral
 from typing import Any
 
@@ -46,19 +47,22 @@ class Urn:
         weights = table.weights[self._order]
         as_counts = are_counts(weights)
         self._cases = (weights if as_counts else weights > 0).astype(np.int64)
-        self._case_weight = 1.0 if as_counts else weights
+        self._case_weight = 1.0 if as_counts else table.weights
         self._ends = offsets(self._cases)
         self.n_cases = int(self._ends[-1])
+
+    @cached_property
+    def _case_rows(self) -> Ints:
+        return np.repeat(self._order, self._cases)
 
     def bootstrap(self, seed: int, n_draws: int | None = None) -> Floats:
         """Each row's weight in a sample of `n_draws` cases; by default, as many as there are."""
         rng, n_draws = np.random.default_rng(seed), n_draws or self.n_cases
         if max(n_draws, self.n_cases) > _MOST_SINGLE_DRAWS:
             counts = rng.multinomial(n_draws, self._cases / self.n_cases)
-        else:
-            drawn = np.bincount(rng.integers(self.n_cases, size=n_draws), minlength=self.n_cases)
-            counts = np.diff(offsets(drawn)[self._ends])
-        return self._by_row(counts * self._case_weight)
+            return self._by_row(counts) * self._case_weight
+        rows = self._case_rows.take(rng.integers(self.n_cases, size=n_draws))
+        return np.bincount(rows, minlength=len(self._order)) * self._case_weight
 
     def subsample(self, seed: int, n_draws: int) -> Floats:
         """As `bootstrap`, but no case is drawn twice. Of millions, about `n_draws` are drawn."""
@@ -68,7 +72,7 @@ class Urn:
         else:
             drawn = np.sort(rng.choice(self.n_cases, n_draws, replace=False))
             counts = np.diff(np.searchsorted(drawn, self._ends))
-        return self._by_row(counts * self._case_weight)
+        return self._by_row(counts) * self._case_weight
 
     def draw(self, seed: int, weights: Floats) -> Floats:
         """How often each row occurs among `n_cases` draws, made in proportion to `weights`."""

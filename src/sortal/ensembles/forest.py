@@ -1,12 +1,14 @@
 """Breiman's random forests."""
 
+from collections.abc import Iterable
 from copy import copy
+from functools import partial
 from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
-from sortal.arrays import Floats, Ints
+from sortal.arrays import Floats
 from sortal.base import Learner, adopt, model_of
 from sortal.data.table import Table
 from sortal.display import counted
@@ -14,9 +16,8 @@ from sortal.ensembles.bags import Urn, member_seeds, out_of_bag_error, out_of_ba
 from sortal.ensembles.ensemble import standalone_members
 from sortal.ensembles.forest_importance import permutation_importances
 from sortal.ensembles.members import BALLOTS, N_MEMBERS, VOTING
-from sortal.models.model import best_class
 from sortal.models.tree import Tree
-from sortal.models.vote import Vote
+from sortal.models.vote import Poll, Vote
 from sortal.parallel import spread_jobs, thread_count
 from sortal.parameters import FLAG, JOBS, NONE, SEED, above, one_of, whole
 from sortal.tracing import tracer
@@ -27,7 +28,9 @@ from sortal.trees.binned.state import Limits
 
 _LEVEL_COST = 1.8
 """A little over the 1.6 that an identifier gains for each of its levels in a bootstrap sample."""
-_BALLOTS_AT_ONCE = 1 << 24
+_BALLOTS_AT_ONCE = 1 << 22
+_ROWS_A_JOB, _MOST_TREES_A_JOB = 200_000, 10
+"""The trees of a job share its arrays, which take longer to make than a small tree to grow."""
 
 
 class RandomForestClassifier(Learner):
@@ -149,36 +152,42 @@ class RandomForestClassifier(Learner):
 
     def _learn(self, table: Table) -> Vote:
         urn, seeds = Urn(table), member_seeds(self.random_state, self.n_estimators)
-        bins, limits = binned(table, self.max_bins), self._limits(table)
-        n_draws = sample_size(self.max_samples, urn.n_cases)
+        bins = binned(table, self.max_bins, for_sums=self.n_combined > 1)
+        bag = partial(urn.bootstrap, n_draws=sample_size(self.max_samples, urn.n_cases))
+        limits, by = self._limits(table), BALLOTS[self.voting]
 
-        def fit(seed: int) -> tuple[Tree, Ints, Floats]:
-            bag = urn.bootstrap(seed, n_draws)
-            tree = grow_random(table, bins, bag, limits, seed)
-            left_out = np.flatnonzero(bag == 0) if self.oob_score else np.arange(0)
-            ballots = tree.predict_rows(table, left_out)
-            if self.voting == "hard":
-                ballots = np.eye(table.n_classes)[best_class(ballots)]
-            return tree, left_out, ballots
+        def fit(some_seeds: list[int]) -> tuple[list[Tree], Floats]:
+            bags, poll = list(map(bag, some_seeds)), Poll(table, table.n_classes, by)
+            grown = grow_random(table, bins, limits, bags, some_seeds)
+            for tree, weights in zip(grown, bags, strict=True) if self.oob_score else ():
+                poll.add(tree, rows=(weights == 0).nonzero()[0])
+            return grown, poll.votes
 
-        write = tracer()
-        trees, votes = [], np.zeros((table.n_classes, len(table)))
+        # The jobs do not depend on the threads, so nor does the rounding of the votes' sums.
+        step = min(max(_ROWS_A_JOB // len(table), 1), _MOST_TREES_A_JOB)
+        jobs = [seeds[start : start + step] for start in range(0, len(seeds), step)]
+        trees, votes = [], np.zeros((len(table), table.n_classes))
         batch = max(_BALLOTS_AT_ONCE // votes.size, thread_count(self.n_jobs))
-        for tree, left_out, ballots in spread_jobs(fit, seeds, self.n_jobs, batch):
-            trees.append(tree)
-            for label, sums in enumerate(votes):
-                sums[left_out] += ballots[:, label]
-            if write is not None:
-                error = out_of_bag_error(table, votes.T)
-                so_far = "" if error is None else f"; out-of-bag error so far {error:.2%}"
-                write(f"Tree {len(trees)}: {counted(tree.size, *tree.unit)}{so_far}")
+        for grown, ballots in spread_jobs(fit, jobs, self.n_jobs, batch):
+            trees += grown
+            votes += ballots
+        self._trace(table, trees, map(bag, seeds))
         importances = None
         if self.importance == "permutation":
-            importances = permutation_importances(
-                table, trees, lambda i: urn.bootstrap(seeds[i], n_draws), seeds, self.n_jobs
-            )
-        oob_error = out_of_bag_error(table, votes.T)
-        return Vote(table.schema, tuple(trees), BALLOTS[self.voting], None, oob_error, importances)
+            importances = permutation_importances(table, trees, bag, seeds, self.n_jobs)
+        oob_error = out_of_bag_error(table, votes)
+        return Vote(table.schema, tuple(trees), by, None, oob_error, importances)
+
+    def _trace(self, table: Table, trees: list[Tree], bags: Iterable[Floats]) -> None:
+        if (write := tracer()) is None:
+            return
+        poll = Poll(table, table.n_classes, BALLOTS[self.voting])
+        for number, (tree, bag) in enumerate(zip(trees, bags, strict=True), 1):
+            if self.oob_score:
+                poll.add(tree, rows=np.flatnonzero(bag == 0))
+            error = out_of_bag_error(table, poll.votes)
+            so_far = "" if error is None else f"; out-of-bag error so far {error:.2%}"
+            write(f"Tree {number}: {counted(tree.size, *tree.unit)}{so_far}")
 
     def _limits(self, table: Table) -> Limits:
         n_columns = len(table.schema.columns)

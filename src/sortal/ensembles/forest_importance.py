@@ -19,11 +19,14 @@ def permutation_importances(
     seeds: Sequence[int],
     n_jobs: int | None,
 ) -> Floats:
-    """The accuracy that the average tree loses when each column is shuffled; 0 for a gain."""
+    """The accuracy that the average tree loses when each column is shuffled; 0 for a gain.
+
+    `bag` gives a tree's weights from its seed.
+    """
 
     def losses(index: int) -> Floats:
         rng = np.random.default_rng([seeds[index], 1])  # apart from the sample's stream
-        return _losses(trees[index], table.take(bag(index) == 0), rng)
+        return _losses(trees[index], table.take(bag(seeds[index]) == 0), rng)
 
     return np.asarray(np.mean(map_jobs(losses, range(len(trees)), n_jobs), axis=0).clip(0))
 

@@ -3,13 +3,16 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from sortal.arrays import Floats
+from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
 from sortal.display import aligned, counted
 from sortal.models.model import Model, best_class, require, require_array, require_range
+from sortal.models.sifting import Sieve, is_worth_sifting
+from sortal.models.tree import Tree
 from sortal.parallel import checkpoint
 
 _RULES = {
@@ -44,11 +47,10 @@ class Vote(Model, tag="vote"):
         return np.ones(len(self.members)) if self.weights is None else self.weights
 
     def predict_proba(self, table: Table) -> Floats:
-        votes = np.zeros((len(table), len(self.schema.classes)))
-        for member, weight in zip(self.members, self.member_weights, strict=True):
-            checkpoint()
-            votes += weight * ballots_of(member, table, self.by)
-        return np.asarray(votes / votes.sum(axis=1, keepdims=True))
+        poll = Poll(table, len(self.schema.classes), self.by)
+        for member, weight in zip(self.members, self.member_weights.tolist(), strict=True):
+            poll.add(member, weight)
+        return np.asarray(poll.votes / poll.votes.sum(axis=1, keepdims=True))
 
     def describe(self, costs: Floats | None = None) -> str:
         kind = "vote" if self.weights is None else "weighted vote"
@@ -113,9 +115,42 @@ class Vote(Model, tag="vote"):
             member.check()
 
 
+class Poll:
+    """Collects members' ballots on a table's rows. Each thread needs its own."""
+
+    def __init__(self, table: Table, n_classes: int, by: str) -> None:
+        self._table, self._by, self._all = table, by, np.arange(len(table))
+        self.votes = np.zeros((len(table), n_classes))
+
+    @cached_property
+    def _sieve(self) -> Sieve:
+        return Sieve(self._table)
+
+    def add(self, member: Model, weight: float = 1.0, rows: Ints | None = None) -> None:
+        """One member's ballots on some rows, or by default on all."""
+        checkpoint()
+        table, asked = self._table, self._all if rows is None else rows
+        if isinstance(member, Tree) and is_worth_sifting(member, table, asked):
+            by_node = _cast(member, member.probabilities, self._by)
+            by_node = by_node if weight == 1 else weight * by_node
+            if self._sieve.add(member, by_node, asked, self.votes):
+                return
+        if rows is None:
+            self.votes += weight * ballots_of(member, table, self._by)
+        elif len(rows):
+            if isinstance(member, Tree):
+                found = _cast(member, member.predict_rows(table, rows), self._by)
+            else:
+                found = ballots_of(member, table.take(rows), self._by)
+            self.votes[rows] = self.votes.take(rows, axis=0) + weight * found
+
+
 def ballots_of(member: Model, table: Table, by: str) -> Floats:
     """One member's votes, as rows by classes."""
-    probabilities = member.predict_proba(table)
+    return _cast(member, member.predict_proba(table), by)
+
+
+def _cast(member: Model, probabilities: Floats, by: str) -> Floats:
     if by == "class":
         chosen = np.zeros(probabilities.shape)
         starts = np.arange(0, chosen.size, probabilities.shape[1])

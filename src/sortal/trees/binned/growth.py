@@ -1,47 +1,93 @@
-"""Growing a random tree: the Python that drives the kernel, and makes room for it."""
+"""Growing random trees: the Python that drives the kernel, and makes room for it."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from sortal.arrays import Floats, Ints, enlarged
 from sortal.data.table import Table
-from sortal.models import routing
 from sortal.models.tree import Tree
 from sortal.parallel import checkpoint
 from sortal.trees.binned import steps
 from sortal.trees.binned.bins import Bins
-from sortal.trees.binned.state import DONE, END, ENTRY, KEYS, NODES, Limits, Scratch, Shoot, Work
+from sortal.trees.binned.state import ENTRY, KEYS, NODES, Limits, Scratch, Shoot, Work
 
 _BINS_OF_A_SUM = 512
 
 
-def grow_random(table: Table, bins: Bins, weights: Floats, limits: Limits, seed: int) -> Tree:
-    """A tree of the rows that have some of `weights`."""
-    rows = np.flatnonzero(weights > 0)
-    entries = np.empty(len(rows), ENTRY)
-    entries["row"], entries["label"] = rows, table.labels.take(rows)
-    entries["weight"] = weights.take(rows)
+def grow_random(
+    table: Table, bins: Bins, limits: Limits, bags: Sequence[Floats], seeds: Sequence[int]
+) -> list[Tree]:
+    """For each bag of weights, a tree of the rows that have some. All grow in the same arrays."""
     limits = limits._replace(n_terms=min(limits.n_terms, int(np.count_nonzero(bins.spreads))))
-    scratch = _scratch(table, bins, entries, limits.n_terms, seed)
-    shoot = _shoot(np.bincount(table.labels, weights, table.n_classes), len(rows), limits.n_terms)
-    counters, spare = np.array([1, 0, 0, 0]), max(len(rows) // 4, min(len(rows), 4096)) + 2
-    while counters[DONE] < counters[NODES]:
+    scratch, counters = _scratch(table, bins, limits.n_terms), np.zeros(4, np.int64)
+    work = _with_room(
+        Work(limits, bins, scratch, _shoot(table.n_classes, limits.n_terms), counters)
+    )
+    shoots = []
+    for bag, seed in zip(bags, seeds, strict=True):
+        scratch.weights[:], scratch.random[0], counters[:] = bag, seed, 0
+        while not steps.advance(work):
+            checkpoint()
+            work = _with_room(work)
         checkpoint()
-        n_nodes, n_keys = counters[NODES] + spare, counters[KEYS] + len(scratch.sides)
-        shoot = Shoot._make(
-            enlarged(array, n_nodes + n_keys * (name in ("keys", "branches")))
-            for name, array in shoot._asdict().items()
+        shoots.append(_cut_off(work.shoot, counters))
+    return _trees(table, bins, shoots)
+
+
+def _with_room(work: Work) -> Work:
+    n_rows, counters = len(work.scratch.labels), work.counters
+    n_nodes = counters[NODES] + max(n_rows // 6, min(n_rows, 2048)) + 2
+    n_keys = counters[KEYS] + len(work.scratch.sides)
+    shoot = Shoot._make(
+        enlarged(array, n_nodes + n_keys * (name in ("keys", "branches")))
+        for name, array in work.shoot._asdict().items()
+    )
+    return work._replace(shoot=shoot)
+
+
+def _cut_off(shoot: Shoot, counters: Ints) -> dict[str, Ints]:
+    """Copies of the parts that are filled, by their names in `Tree`."""
+    n_nodes, _, n_tests, n_keys = counters.tolist()
+    lengths = {"n_children": n_nodes, "gap_branch": n_nodes, "counts": n_nodes}
+    lengths |= {"column": n_tests, "n_keys": n_tests, "scores": n_tests}
+    lengths |= {"keys": n_keys, "branches": n_keys}
+    if shoot.terms.shape[1]:
+        lengths |= {"terms": n_tests, "coefficients": n_tests}
+    return {name: getattr(shoot, name)[:length].copy() for name, length in lengths.items()}
+
+
+def _trees(table: Table, bins: Bins, shoots: list[dict[str, Ints]]) -> list[Tree]:
+    """Their largest arrays are parts of one, since fresh memory comes faster in large pieces."""
+    counts = np.concatenate([shoot.pop("counts") for shoot in shoots])
+    probabilities = counts / np.einsum("nc->n", counts)[:, None]
+    trees, end, no_soft = [], 0, np.zeros((0, 2))
+    for shoot in shoots:
+        own = slice(end, end := end + len(shoot["n_children"]))
+        trees.append(
+            Tree(
+                table.schema,
+                n_tests=shoot["n_children"] >> 1,
+                counts=counts[own],
+                probabilities=probabilities[own],
+                soft=no_soft,
+                blend=False,
+                unseen=bins.unseen,
+                **shoot,
+            )
         )
-        steps.advance(Work(limits, bins, scratch, shoot, counters))
-    return _tree(table, bins, shoot, counters)
+    return trees
 
 
-def _scratch(table: Table, bins: Bins, entries: Ints, n_terms: int, seed: int) -> Scratch:
+def _scratch(table: Table, bins: Bins, n_terms: int) -> Scratch:
     room = max(int(np.diff(bins.first).max()), _BINS_OF_A_SUM * (n_terms > 1)) + 1
     return Scratch(
-        entries,
-        buffer=np.empty_like(entries),
-        columns=np.arange(len(bins.kinds)),
-        summable=np.flatnonzero(bins.spreads).copy(),
+        table.labels,
+        weights=np.empty(len(table)),
+        entries=np.empty(len(table), ENTRY),
+        buffer=np.empty(len(table), ENTRY),
+        columns=np.empty(len(bins.kinds), np.uint32),
+        summable=np.empty(np.count_nonzero(bins.spreads), np.uint32),
         histogram=np.zeros((room, table.n_classes)),
         marks=np.zeros(room // 64 + 1, np.int64),
         occupied=np.empty((3, room), np.uint16),
@@ -50,50 +96,31 @@ def _scratch(table: Table, bins: Bins, entries: Ints, n_terms: int, seed: int) -
         present=np.empty(table.n_classes, np.uint32),
         left=np.empty(table.n_classes),
         codes=np.empty(len(table), np.uint16),
-        sums=np.empty(len(entries)),
+        in_node=np.zeros(len(table), np.uint8),
+        stamps=np.zeros(len(bins.zero_codes) + 1, np.uint8),
+        found=np.empty(len(table) + 1, np.uint64),
+        sums=np.empty(len(table)),
         lows=np.empty(_BINS_OF_A_SUM),
         highs=np.empty(_BINS_OF_A_SUM),
         terms=np.empty((2, n_terms), np.int32),
         coefficients=np.empty((2, n_terms)),
-        random=np.array([seed], np.uint64),
+        random=np.empty(1, np.uint64),
     )
 
 
-def _shoot(counts: Ints, n_entries: int, n_terms: int) -> Shoot:
-    """A root that holds every entry."""
-    segments, none, width = (
-        np.zeros((1, 3), np.int64),
-        np.zeros(0, np.int32),
-        n_terms * (n_terms > 1),
-    )
-    segments[0, END] = n_entries
-    terms, coefficients = np.zeros((0, width), np.int32), np.zeros((0, width))
-    reals = np.zeros(0)
+def _shoot(n_classes: int, n_terms: int) -> Shoot:
+    """With no room yet."""
+    whole, width = np.zeros(0, np.int32), n_terms * (n_terms > 1)
     return Shoot(
-        segments, none, none, counts[None], none, none, reals, terms, coefficients, reals, none
-    )
-
-
-def _tree(table: Table, bins: Bins, shoot: Shoot, counters: Ints) -> Tree:
-    n_nodes, _, n_tests, n_keys = counters.tolist()
-    counts, n_children = shoot.counts[:n_nodes].copy(), shoot.n_children[:n_nodes].copy()
-    scores, has_sums = np.zeros((n_tests, 3)), shoot.terms.shape[1] > 0
-    scores[:, routing.GAIN] = shoot.gains[:n_tests]
-    return Tree(
-        table.schema,
-        n_children=n_children,
-        n_tests=n_children >> 1,
-        gap_branch=shoot.gap_branch[:n_nodes].copy(),
-        counts=counts,
-        probabilities=counts / np.einsum("nc->n", counts)[:, None],
-        column=shoot.column[:n_tests].copy(),
-        n_keys=shoot.n_keys[:n_tests].copy(),
-        scores=scores,
-        soft=np.zeros((0, 2)),
-        keys=shoot.keys[:n_keys].copy(),
-        branches=shoot.branches[:n_keys].copy(),
-        blend=False,
-        unseen=bins.unseen,
-        terms=shoot.terms[:n_tests].copy() if has_sums else None,
-        coefficients=shoot.coefficients[:n_tests].copy() if has_sums else None,
+        segments=np.zeros((0, 3), np.int64),
+        n_children=whole,
+        gap_branch=whole,
+        counts=np.zeros((0, n_classes)),
+        column=whole,
+        n_keys=whole,
+        scores=np.zeros((0, 3)),
+        terms=np.zeros((0, width), np.int32),
+        coefficients=np.zeros((0, width)),
+        keys=np.zeros(0),
+        branches=whole,
     )

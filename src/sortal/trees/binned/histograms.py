@@ -8,6 +8,11 @@ from sortal.jit import inlined, subkernel
 from sortal.trees.binned.bins import Bins
 from sortal.trees.binned.state import Scratch
 
+_STORED_A_SEARCH = 24
+"""About how many of a column's stored values can be scanned in the time of one binary search."""
+_STAMPS_A_LOOK = 60
+"""And how many columns can be stamped in the time of a look at one."""
+
 
 @subkernel
 def tally_dense(scratch: Scratch, entries: Ints, codes: Ints, n_bins: int) -> None:
@@ -23,10 +28,10 @@ def tally_dense(scratch: Scratch, entries: Ints, codes: Ints, n_bins: int) -> No
         entry = entries[place]
         histogram[codes[entry["row"]], entry["label"]] += entry["weight"]
     for code in range(n_bins):
-        weight = 0.0
+        is_occupied = False
         for label in range(histogram.shape[1]):
-            weight += histogram[code, label]
-        marks[code >> 6] |= np.int64(weight > 0) << (code & 63)
+            is_occupied |= histogram[code, label] > 0
+        marks[code >> 6] |= np.int64(is_occupied) << (code & 63)
 
 
 @inlined
@@ -35,47 +40,78 @@ def _mark(marks: Ints, code: int) -> None:
 
 
 @subkernel
+def stamp_stored(bins: Bins, scratch: Scratch, entries: Ints, n_candidates: int) -> int:
+    """Stamp the sparse columns in which a small node has values; -1 if that would not pay.
+
+    Stamps come round again, so an old one may cost a look at a column, but hides none.
+    """
+    ends, columns, stamps = bins.cells.indptr, bins.cells.indices, scratch.stamps
+    if not 0 < len(entries) * len(columns) < _STAMPS_A_LOOK * n_candidates * len(scratch.labels):
+        return -1
+    stamps[-1] += 1
+    stamp = stamps[-1]
+    for place in range(len(entries)):
+        row = entries[place]["row"]
+        own = columns[ends[row] : ends[row + 1]]
+        for index in range(len(own)):
+            stamps[np.uint32(own[index])] = stamp
+    return int(stamp)
+
+
+@subkernel
+def find_stored(bins: Bins, scratch: Scratch, entries: Ints, index: int) -> int:
+    """List the node's stored values in a sparse column, and return how many there are."""
+    start, end, rows, found = (
+        bins.indptr[index],
+        bins.indptr[index + 1],
+        bins.indices,
+        scratch.found,
+    )
+    n_found = np.uint64(0)
+    if end - start < _STORED_A_SEARCH * len(entries):
+        own, in_node = rows[start:end], scratch.in_node
+        for place in range(len(own)):
+            found[n_found] = start + place
+            n_found += in_node[own[place]]
+        return int(np.int64(n_found))
+    for place in range(len(entries)):
+        row, length = entries[place]["row"], end - start
+        while length > 1:
+            half = length >> 1
+            start += half * (rows[np.uint64(start + half)] <= row)
+            length -= half
+        found[n_found] = start
+        n_found += np.uint64(rows[start] == row)
+    return int(np.int64(n_found))
+
+
+@subkernel
 def tally_sparse(
-    bins: Bins, scratch: Scratch, entries: Ints, column: int, counts: Floats, coding: np.bool_
+    bins: Bins, scratch: Scratch, found: Ints, index: int, counts: Floats, has_zeros: bool
 ) -> None:
-    """Only stored values are visited. If `coding`, each row's code is noted instead."""
-    index, histogram, left = column - len(bins.codes), scratch.histogram, scratch.left
-    stored, end, zero = bins.indptr[index], bins.indptr[index + 1], bins.zero_codes[index]
-    if coding:
-        for entry in entries:
-            scratch.codes[entry["row"]] = zero
-    place, n_found, rows = 0, 0, bins.indices
-    # Both lists rise, so each skips ahead to the other.
-    while place < len(entries) and stored < end:
-        entry, low, high = entries[place], stored, end
-        if entry["row"] < rows[stored]:
-            low, high = place, len(entries)
-            while low < high:
-                middle = (low + high) >> 1
-                is_before = entries[middle]["row"] < rows[stored]
-                low, high = (middle + 1, high) if is_before else (low, middle)
-            place = low
-        elif entry["row"] > rows[stored]:
-            while low < high:
-                middle = (low + high) >> 1
-                low, high = (middle + 1, high) if rows[middle] < entry["row"] else (low, middle)
-            stored = low
-        else:
-            code = bins.stored_codes[stored]
-            if coding:
-                scratch.codes[entry["row"]] = code
-            else:
-                for label in range(0 if n_found else len(left)):
-                    left[label] = counts[label]
-                histogram[code, entry["label"]] += entry["weight"]
-                left[entry["label"]] -= entry["weight"]
-                _mark(scratch.marks, code)
-                n_found += 1
-            place, stored = place + 1, stored + 1
-    if 0 < n_found < len(entries):
+    """Only stored values are visited. The zeros are what is left of the node's `counts`."""
+    histogram, left, zero = scratch.histogram, scratch.left, bins.zero_codes[index]
+    for label in range(len(left)):
+        left[label] = counts[label]
+    for place in range(len(found)):
+        row, code = bins.indices[found[place]], bins.stored_codes[found[place]]
+        label, weight = np.uint32(scratch.labels[row]), scratch.weights[row]
+        histogram[code, label] += weight
+        left[label] -= weight
+        _mark(scratch.marks, code)
+    if has_zeros:
         _mark(scratch.marks, zero)
         for label in range(len(left)):
             histogram[zero, label] += max(left[label], 0.0)
+
+
+@subkernel
+def code_sparse(bins: Bins, scratch: Scratch, entries: Ints, index: int) -> None:
+    codes, zero = scratch.codes, bins.zero_codes[index]
+    for place in range(len(entries)):
+        codes[entries[place]["row"]] = zero
+    for place in range(find_stored(bins, scratch, entries, index)):
+        codes[bins.indices[scratch.found[place]]] = bins.stored_codes[scratch.found[place]]
 
 
 @subkernel
@@ -86,7 +122,7 @@ def code_sum(bins: Bins, scratch: Scratch, entries: Ints, terms: Ints, coefficie
     for place in range(len(entries)):
         value = 0.0
         for term in range(len(terms)):
-            value += coefficients[term] * bins.dense[terms[term], entries[place]["row"]]
+            value += coefficients[term] * bins.cells.dense[terms[term], entries[place]["row"]]
         sums[place] = value
         if not np.isnan(value):
             least, most = min(least, value), max(most, value)

@@ -6,7 +6,14 @@ from sortal.arrays import Floats, Ints
 from sortal.jit import inlined, subkernel
 from sortal.models.routing import NOMINAL
 from sortal.trees.binned.bins import Bins
-from sortal.trees.binned.histograms import code_sum, list_occupied, tally_dense, tally_sparse
+from sortal.trees.binned.histograms import (
+    code_sum,
+    find_stored,
+    list_occupied,
+    stamp_stored,
+    tally_dense,
+    tally_sparse,
+)
 from sortal.trees.binned.state import FREE_LEVELS, Limits, Scratch, draw, uniform
 from sortal.trees.engine import heap
 
@@ -33,14 +40,21 @@ def search(
         weight, squares = weight + counts[label], squares + counts[label] ** 2
     least, impurity = max(limits.min_leaf * (1 - 1e-9), 1e-12 * weight), 1 - squares / weight**2
     chosen, best, best_turn, best_first, best_cut, best_end = -1, -np.inf, 1, 0, 0, 0
-    n_wanted = limits.n_candidates
+    n_wanted, n_dense = limits.n_candidates, len(bins.codes)
+    stamp = stamp_stored(bins, scratch, entries, n_wanted)
     for n_drawn in range(len(scratch.columns)):
         if n_drawn >= n_wanted and chosen >= 0:
             break
         column, turn = draw(scratch.columns, n_drawn, scratch.random), 1 - best_turn
+        index = column - n_dense
+        if stamp >= 0 and index >= 0 and scratch.stamps[index] != stamp:
+            continue
         n_bins, occupied = bins.first[column + 1] - bins.first[column], scratch.occupied[turn]
-        if column >= len(bins.codes):
-            tally_sparse(bins, scratch, entries, column, counts, np.bool_(False))
+        if index >= 0:
+            found = scratch.found[: find_stored(bins, scratch, entries, index)]
+            if not len(found):
+                continue
+            tally_sparse(bins, scratch, found, index, counts, len(found) < len(entries))
         elif is_summed(limits, bins, column):
             terms, coefficients = scratch.terms[turn], scratch.coefficients[turn]
             _draw_sum(bins, scratch, column, terms, coefficients)
@@ -56,7 +70,8 @@ def search(
             occupied[length], n_orders = 0, 2
         for first in range(n_orders if length > 1 else 0):
             run = occupied[first : first + length]
-            gain, cut = _best_cut(scratch, run, counts, present, weight, least)
+            bar = best if chosen >= 0 and not cost else -weight
+            gain, cut = _best_cut(scratch, run, counts, present, weight, least, bar)
             n_wanted += gain < cost and cost > 0
             if cut and gain - cost > best + 1e-12 * weight:
                 chosen, best, best_turn = column, gain - cost, turn
@@ -65,9 +80,12 @@ def search(
                     children[0, label] = _sum(scratch.histogram, run[:cut], label)
                     children[1, label] = _sum(scratch.histogram, run[cut:], label)
         histogram = scratch.histogram
-        for label in present:
-            for code in occupied[:length]:
-                histogram[code, label] = 0.0
+        one, other = present[0], present[1]
+        for place in range(length):
+            histogram[occupied[place], one] = histogram[occupied[place], other] = 0.0
+        for label in present[2:]:
+            for place in range(length):
+                histogram[occupied[place], label] = 0.0
     return chosen, max(best, 0.0), best_turn, best_first, best_cut, best_end
 
 
@@ -120,34 +138,39 @@ def _sort_levels(
 
 @subkernel
 def _best_cut(
-    scratch: Scratch, occupied: Ints, counts: Floats, present: Ints, weight: float, least: float
+    scratch: Scratch,
+    occupied: Ints,
+    counts: Floats,
+    present: Ints,
+    weight: float,
+    least: float,
+    bar: float,
 ) -> tuple[float, int]:
-    """The fall in impurity times weight, and how many bins go left: 0 if no cut is allowed.
+    """The fall in impurity times weight, and how many bins go left: 0 if no cut clears the `bar`.
 
     The fall is W times the sum over classes of (l - L c / W)^2, over L R.
     """
-    histogram, left, size, best, cut = scratch.histogram, scratch.left, 0.0, -1.0, 0
-    if len(present) == 2:
-        one, other, count = present[0], present[1], 0.0
-        share = counts[one] / weight
-        for place in range(len(occupied) - 1):
-            code = occupied[place]
-            count += histogram[code, one]
-            size += histogram[code, one] + histogram[code, other]
-            gain = 2 * (count - size * share) ** 2 / (size * (weight - size))
-            better = (gain > best) & (size >= least) & (weight - size >= least)
-            best, cut = gain if better else best, place + 1 if better else cut
-        return best * weight, cut
+    histogram, left, size, best, cut = scratch.histogram, scratch.left, 0.0, bar / weight, 0
+    one, other, count = present[0], present[1], 0.0
+    one_share = counts[one] / weight
     for label in present:
         left[label] = 0.0
     for place in range(len(occupied) - 1):
-        for label in present:
-            left[label] += histogram[occupied[place], label]
-            size += histogram[occupied[place], label]
-        squares, share = 0.0, size / weight
-        for label in present:
-            squares += (left[label] - share * counts[label]) ** 2
-        gain = squares / (size * (weight - size))
-        if gain > best and size >= least and weight - size >= least:
-            best, cut = gain, place + 1
+        code = occupied[place]
+        if len(present) == 2:
+            count += histogram[code, one]
+            size += histogram[code, one] + histogram[code, other]
+            squares = 2 * (count - size * one_share) ** 2
+        else:
+            for label in present:
+                left[label] += histogram[code, label]
+                size += histogram[code, label]
+            squares, share = 0.0, size / weight
+            for label in present:
+                squares += (left[label] - share * counts[label]) ** 2
+        # Few cuts come near the best, so few need a division.
+        if squares >= best * (size * (weight - size)) * (1 - 1e-15):
+            gain = squares / (size * (weight - size))
+            if gain > best and size >= least and weight - size >= least:
+                best, cut = gain, place + 1
     return best * weight, cut

@@ -33,7 +33,7 @@ class Shoot(NamedTuple):
     counts: Floats
     column: Ints
     n_keys: Ints
-    gains: Floats
+    scores: Floats
     terms: Ints
     coefficients: Floats
     keys: Floats
@@ -41,6 +41,9 @@ class Shoot(NamedTuple):
 
 
 class Scratch(NamedTuple):
+    labels: Ints
+    weights: Floats
+    """Each row's weight in this tree."""
     entries: Ints
     buffer: Ints
     columns: Ints
@@ -58,6 +61,12 @@ class Scratch(NamedTuple):
     left: Floats
     codes: Ints
     """Each row's bin in a sum or in a sparse column."""
+    in_node: Ints
+    """1 for each of the node's rows, if the table has sparse columns."""
+    stamps: Ints
+    """A byte for each sparse column, and the last one that was used."""
+    found: Ints
+    """The places of a sparse column's stored values that belong to the node."""
     sums: Floats
     lows: Floats
     highs: Floats
@@ -90,4 +99,4 @@ def draw(items: Ints, n_drawn: int, state: Ints) -> int:
     """One of the items not yet drawn, which moves up to join those that are."""
     place = n_drawn + int(uniform(state) * (len(items) - n_drawn))
     items[n_drawn], items[place] = items[place], items[n_drawn]
-    return int(items[n_drawn])
+    return int(np.int64(items[n_drawn]))

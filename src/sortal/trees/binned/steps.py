@@ -3,10 +3,10 @@
 import numpy as np
 
 from sortal.arrays import Floats, Ints
-from sortal.jit import lean_kernel, subkernel
-from sortal.models.routing import NOMINAL, UNKNOWN
+from sortal.jit import inlined, lean_kernel, subkernel
+from sortal.models.routing import GAIN, NOMINAL, UNKNOWN
 from sortal.references import by_reference
-from sortal.trees.binned.histograms import code_sum, list_occupied, tally_sparse
+from sortal.trees.binned.histograms import code_sparse, code_sum, list_occupied
 from sortal.trees.binned.search import is_summed, search
 from sortal.trees.binned.state import DEPTH, DONE, END, KEYS, NODES, START, TESTS, Scratch, Work
 
@@ -14,11 +14,13 @@ _WORK_PER_CALL = 50_000_000
 
 
 @lean_kernel
-def advance(whole: Work) -> None:
-    """Grow until done, or until the driver must make room or check for a stop."""
+def advance(whole: Work) -> bool:
+    """Whether the tree is finished. If not, the driver is to make room and check for a stop."""
     work = by_reference(whole)
     limits, bins, scratch, shoot = work.limits, work.bins, work.scratch, work.shoot
     counters, effort = work.counters, 0
+    if not counters[NODES]:
+        _plant(work)
     while (
         counters[DONE] < counters[NODES] <= len(shoot.counts) - 2
         and counters[KEYS] + len(scratch.sides) <= len(shoot.keys)
@@ -36,9 +38,16 @@ def advance(whole: Work) -> None:
         entries, present = scratch.entries[segment[START] : segment[END]], scratch.present
         effort += (len(entries) + 50) * limits.n_candidates
         children = shoot.counts[counters[NODES] :]
+        for side in range(2):
+            for label in range(len(counts)):
+                children[side, label] = 0.0
+        _enrol(work, entries, np.uint8(1))
         column, gain, turn, first, cut, end = search(
             limits, bins, scratch, entries, counts, present[:n_present], children
         )
+        if column >= len(bins.codes):
+            code_sparse(bins, scratch, entries, column - len(bins.codes))
+        _enrol(work, entries, np.uint8(0))
         if column < 0:
             continue
         occupied, test, child = scratch.occupied[turn], counters[TESTS], counters[NODES]
@@ -51,9 +60,7 @@ def advance(whole: Work) -> None:
         if summed:
             code_sum(bins, scratch, entries, scratch.terms[turn], scratch.coefficients[turn])
             lows, highs = scratch.lows, scratch.highs
-        elif column >= len(bins.codes):
-            tally_sparse(bins, scratch, entries, column, counts, np.bool_(True))
-        else:
+        elif column < len(bins.codes):
             codes = bins.codes[column]
         for term in range(shoot.terms.shape[1]):
             shoot.terms[test, term] = scratch.terms[turn, term] if summed else -1
@@ -63,7 +70,7 @@ def advance(whole: Work) -> None:
             n_keys = _write_levels(scratch, occupied[first:end], lows, keys, branches)
         else:
             n_keys = _write_cut(occupied[cut - 1], occupied[cut], lows, highs, keys, branches)
-        shoot.column[test], shoot.n_keys[test], shoot.gains[test] = column, n_keys, gain
+        shoot.column[test], shoot.n_keys[test], shoot.scores[test, GAIN] = column, n_keys, gain
         n_left = _partition(scratch, entries, codes)
         if column >= len(bins.codes):  # the zeros' bin was a remainder, and so not exact
             _count(entries[:n_left], children[0])
@@ -75,6 +82,31 @@ def advance(whole: Work) -> None:
         shoot.n_children[node] = 2
         counters[NODES], counters[TESTS] = child + 2, test + 1
         counters[KEYS] += n_keys
+    return bool(counters[DONE] == counters[NODES])
+
+
+@subkernel
+def _plant(work: Work) -> None:
+    """Make a root of the rows that have weight, and undo the last tree's shuffling."""
+    scratch, root, n_entries, n_summable = work.scratch, work.shoot.segments[0], 0, 0
+    for row in range(len(scratch.weights)):
+        entry, weight = scratch.entries[n_entries], scratch.weights[row]
+        entry["row"], entry["label"], entry["weight"] = row, scratch.labels[row], weight
+        n_entries += weight > 0
+    _count(scratch.entries[:n_entries], work.shoot.counts[0])
+    root[START], root[END], root[DEPTH], work.counters[NODES] = 0, n_entries, 0, 1
+    for column in range(len(scratch.columns)):
+        scratch.columns[column] = column
+        if work.bins.spreads[column] > 0:
+            scratch.summable[n_summable] = column
+            n_summable += 1
+
+
+@inlined
+def _enrol(work: Work, entries: Ints, in_node: np.uint8) -> None:
+    flags = work.scratch.in_node
+    for place in range(len(entries) if len(work.bins.zero_codes) else 0):
+        flags[entries[place]["row"]] = in_node
 
 
 @subkernel
