@@ -8,6 +8,7 @@ from scipy import sparse
 from sortal.data.encoding import training_table
 from sortal.distances import Metric, boxes, neighbour_votes, row_groups, search
 from sortal.distances.products import Products
+from sortal.distances.wide import WideBoxes, is_wide
 
 
 def votes_by_brute_force(numbers, levels, y, k):
@@ -32,6 +33,7 @@ def test_votes_equal_brute_force_on_repeated_rows(seed, k, as_sparse):
     frame = pd.concat([pd.DataFrame(numbers), pd.DataFrame(levels).astype("category")], axis=1)
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(boxes, "WIDTH", 6)
+        patch.setattr(boxes, "CRATE", 3)
         patch.setattr(search, "_QUERIES_A_CALL", 50)
         table = training_table(sparse.csr_array(numbers) if as_sparse else frame, y, w)
         found = neighbour_votes(table, k)
@@ -98,6 +100,30 @@ def test_a_bound_from_products_is_tight_in_spite_of_an_outlier():
     X[0] = 1e12
     bounds, least = bounds_and_least_distances(X[:300], X[300:])
     assert bounds == pytest.approx(least, rel=0.01)
+
+
+@given(
+    seed=st.integers(0, 1000),
+    origin=st.sampled_from([0, 1e9]),
+    far=st.sampled_from([1, 1e6, 1e200]),
+)
+def test_distances_by_one_product_lose_no_digits(seed, origin, far):
+    random = np.random.default_rng(seed)
+    X = origin + random.normal(size=(160, 100)) * np.where(random.random((160, 1)) < 0.01, far, 1)
+    X[-1, 0], X[-2], X[-3] = np.nan, X[0], X[70] + 1e-6
+    table, asked = (training_table(rows, [0] * len(rows)) for rows in (X[:150], X[150:]))
+    metric = Metric.fit(table, scale=False)
+    points, queries = metric.points(table), metric.points(asked)
+    assert is_wide(metric, points)
+    found, wanted = (kind(metric, points).distances(queries) for kind in (WideBoxes, boxes.Boxes))
+    np.testing.assert_allclose(found, wanted, rtol=1e-11)
+
+
+def test_votes_among_many_columns_equal_brute_force():
+    random = np.random.default_rng(0)
+    X, y = random.integers(0, 3, (90, 120)).astype(float).repeat(2, 0), random.integers(0, 3, 180)
+    wanted = votes_by_brute_force(X, np.empty((180, 0)), y, 4)
+    np.testing.assert_equal(neighbour_votes(training_table(X, y), 4), wanted)
 
 
 @pytest.mark.parametrize("n_distinct", [1, 3, 10_000])

@@ -57,6 +57,20 @@ def test_a_search_among_many_columns_turns_to_products_and_stays_exact(monkeypat
     assert len(runs) == 3
 
 
+@pytest.mark.parametrize("p", [1, 2])
+def test_a_search_through_crates_equals_brute_force(p, monkeypatch):
+    monkeypatch.setattr(boxes, "WIDTH", 3)
+    monkeypatch.setattr(boxes, "CRATE", 4)
+    (X, y), (queries, _) = mixed(200, 0), mixed(60, 1)
+    queries = queries[queries.drop(columns="shape").notna().any(axis=1)]
+    clf = KNNClassifier(n_neighbors=7, p=p).fit(X, y)
+    sums = sums_of_terms(X, y, queries, p, False)
+    votes = (sums <= np.sort(sums)[:, [6]] * (1 + 1e-9)) @ np.eye(3)[y]
+    np.testing.assert_allclose(
+        clf.predict_proba(queries), votes / votes.sum(axis=1, keepdims=True), atol=1e-8
+    )
+
+
 def test_k_is_chosen_by_the_accuracy_of_refitting_without_each_row():
     random = np.random.default_rng(3)
     X = random.random((40, 2))

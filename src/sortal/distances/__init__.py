@@ -4,6 +4,7 @@ metric    how far apart two values of each column are; it turns a table into *po
 term      one column's difference, raised to the metric's power
 distance  here always the sum of the terms, with no root taken
 box       a run of near points, held together, which a search skips if its bounds are too far
+crate     a run of near boxes, which a search skips in the same way
 region    an interval or a level in each of some columns: the premise of a rule
 """
 

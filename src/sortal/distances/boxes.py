@@ -1,6 +1,7 @@
 """Points laid out in boxes, so that loops over them vectorise and far ones can be skipped."""
 
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 from scipy import sparse
@@ -12,6 +13,8 @@ from sortal.jit import kernel, subkernel
 
 WIDTH = 64
 """Points in a box."""
+CRATE = 16
+"""Boxes in a crate, if there are enough to fill several."""
 
 
 def near_order(points: Points) -> Ints:
@@ -19,12 +22,12 @@ def near_order(points: Points) -> Ints:
     values = np.vstack([points.dense.T, points.slots.T]).astype(np.float64, order="C", copy=False)
     order = np.arange(points.n_rows)
     if len(values):
-        _halve(values, points.dense.shape[1], WIDTH, order)
+        _halve(values, points.dense.shape[1], WIDTH, WIDTH * CRATE, order)
     return order
 
 
 @kernel
-def _halve(values: Floats, n_dense: int, width: int, order: Ints) -> None:
+def _halve(values: Floats, n_dense: int, width: int, crate_width: int, order: Ints) -> None:
     keys, ends = np.empty(len(order)), np.empty(64, np.int64)
     first, depth, ends[0] = 0, 0, len(order)
     while depth >= 0:
@@ -45,7 +48,8 @@ def _halve(values: Floats, n_dense: int, width: int, order: Ints) -> None:
             key = values[widest, order[at]]
             keys[at] = np.inf if np.isnan(key) else key
         depth += 1
-        ends[depth] = first + width * ((end - first + width - 1) // width // 2)
+        unit = crate_width if end - first > crate_width else width
+        ends[depth] = first + unit * ((end - first + unit - 1) // unit // 2)
         _select(keys, order, first, end, ends[depth])
 
 
@@ -85,19 +89,13 @@ class Boxes:
 
     def __init__(self, metric: Metric, points: Points) -> None:
         self.metric, self.points = metric, points
-        self.cells = _boxed(points.dense)
+        self.cells = _boxed(points.dense, WIDTH)
         """Boxes by columns by points, as is `slots`."""
-        self.slots = _boxed(points.slots)
+        self.slots = _boxed(points.slots, WIDTH)
         self.width: int = self.cells.shape[2]
 
     def __len__(self) -> int:
         return len(self.cells)
-
-    @cached_property
-    def extents(self) -> tuple[Floats, Floats]:
-        """Columns by boxes: the least and the greatest known coordinate."""
-        low, high = (pick.reduce(self.cells, axis=2).T.copy() for pick in (np.fmin, np.fmax))
-        return low, high
 
     @property
     def all_dense(self) -> bool:
@@ -121,17 +119,6 @@ class Boxes:
             terms.add_sparse(*self._postings, _compressed(queries.sparse), gaps, metric.power, sums)
         return sums
 
-    def bounds(self, queries: Points) -> Floats:
-        """Queries by boxes: the least that the dense coordinates add."""
-        return terms.box_bounds(*self.extents, queries.dense, self._bound_terms, self.metric.power)
-
-    @cached_property
-    def _bound_terms(self) -> Floats:
-        """A stored gap may be nearer to a query than any value in its box."""
-        limits, instead = self.metric.dense_terms.T
-        has_gaps = np.isnan(self.points.dense).any(axis=0)
-        return np.column_stack([np.where(has_gaps, np.minimum(limits, instead), limits), instead])
-
     @cached_property
     def _postings(self) -> tuple[terms.Compressed, terms.Compressed, Floats]:
         rows, metric = self.points.sparse, self.metric
@@ -142,10 +129,37 @@ class Boxes:
         return _compressed(rows), _compressed(rows.tocsc()), lengths
 
 
-def _boxed(values: Ints) -> Ints:
-    n_boxes = -(-len(values) // WIDTH)
-    filled = values.take(np.arange(n_boxes * WIDTH), axis=0, mode="clip")
-    return filled.reshape(n_boxes, WIDTH, values.shape[1]).transpose(0, 2, 1).copy()
+class Crates(NamedTuple):
+    """What a search bounds its distances by. An extent is a least and a greatest coordinate."""
+
+    size: int
+    """Boxes in a crate."""
+    extents: Floats
+    """Columns by the two ends by crates."""
+    box_extents: Floats
+    """Crates by columns by the two ends by boxes."""
+    terms: Floats
+
+    @classmethod
+    def of(cls, boxes: Boxes) -> "Crates":
+        size = CRATE if boxes.all_dense and len(boxes) > 4 * CRATE else 1
+        lows, highs = (_boxed(end.reduce(boxes.cells, axis=2), size) for end in (np.fmin, np.fmax))
+        ends = np.fmin.reduce(lows, axis=2).T, np.fmax.reduce(highs, axis=2).T
+        # A stored gap may be nearer to a query than any value in its box.
+        terms = boxes.metric.dense_terms[: boxes.cells.shape[1]].copy()
+        has_gaps = np.isnan(boxes.cells).any(axis=(0, 2))
+        terms[has_gaps, 0] = terms[has_gaps].min(axis=1)
+        return cls(size, np.stack(ends, 1).copy(), np.stack([lows, highs], 2).copy(), terms)
+
+    def unused(self) -> "Crates":
+        """For a search that has better bounds on each box."""
+        return self._replace(size=1, extents=self.extents[:0])
+
+
+def _boxed(values: Ints, width: int) -> Ints:
+    n_boxes = -(-len(values) // width)
+    filled = values.take(np.arange(n_boxes * width), axis=0, mode="clip")
+    return filled.reshape(n_boxes, width, values.shape[1]).transpose(0, 2, 1).copy()
 
 
 def _compressed(matrix: Sparse) -> terms.Compressed:

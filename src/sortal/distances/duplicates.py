@@ -21,6 +21,8 @@ def row_groups(table: Table, *, by_label: bool = False) -> Ints:
         if groups.max(initial=-1) + 1 == len(table):
             break
         codes, distinct = pd.factorize(values)
+        if len(distinct) == len(table):
+            return np.arange(len(table))
         groups = pd.factorize(groups * (len(distinct) + 1) + codes + 1)[0]
     return groups
 
@@ -28,6 +30,8 @@ def row_groups(table: Table, *, by_label: bool = False) -> Ints:
 def merged_duplicates(table: Table) -> tuple[Table, Ints]:
     """One row, with their summed weight, for all that share values and label; and each row's."""
     groups = row_groups(table, by_label=True)
-    firsts = np.unique(groups, return_index=True)[1]
+    firsts = np.flatnonzero(np.diff(np.maximum.accumulate(groups), prepend=-1))
+    if len(firsts) == len(table):
+        return table, groups
     weights = np.bincount(groups, table.weights).astype(np.float64)
     return table.take(firsts).reweighted(weights), groups

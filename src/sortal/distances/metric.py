@@ -3,14 +3,14 @@
 Numbers and dates differ by their share of the column's range, ranks by their share of the ranks in
 use, and words by their weights as they are. Levels differ by 0 or 1, as in Wilson and Martinez's
 HEOM (1997), or by Stanfill and Waltz's value difference (1986). A gap differs from everything by
-its column's whole range.
+its column's whole range. Columns in one unit, as a matrix of words has, share a range.
 
 A text with no words would be nearer to every other text than they are to each other. So each text
 has one more coordinate, for what its words lack of length 1.
 """
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -19,6 +19,7 @@ from scipy import sparse
 from sortal.arrays import LARGEST, Bools, Floats, Ints, Sparse, offsets
 from sortal.data.schema import GAP, UNSEEN, Kind, Schema
 from sortal.data.table import Table
+from sortal.distances.spreads import extremes, shared_ranges, stored_cells
 
 MAX_POWER = 32
 """Past this, the terms of small differences underflow."""
@@ -41,10 +42,9 @@ class Points(NamedTuple):
         return len(self.dense)
 
     def take(self, rows: Ints | slice) -> "Points":
-        dense = self.dense[rows]
-        # SciPy takes long to index even a matrix with no columns.
-        rest = self.sparse[rows] if self.sparse.shape[1] else sparse.csr_array((len(dense), 0))
-        return Points(dense, self.slots[rows], rest)
+        dense, slots = rows_of(self.dense, rows), rows_of(self.slots, rows)
+        rest = self.sparse[rows] if self.sparse.shape[1] else _no_columns(len(dense))
+        return Points(dense, slots, rest)
 
 
 @dataclass(frozen=True, eq=False)
@@ -79,12 +79,13 @@ class Metric:
         *,
         power: float = 2.0,
         scale: bool = True,
+        share_ranges: bool = True,
         value_difference: bool = False,
         cosine: bool = False,
     ) -> Self:
         """From rows that have weight, with any text cut into words."""
         schema = table.schema
-        low, high, n_filled = _extents(table)
+        low, high = extremes(table)
         counts = [np.zeros((0, table.n_classes))]
         scaled = np.full(len(schema.columns), scale)
         scaled[schema.indices(Kind.WORD)] = False
@@ -99,14 +100,17 @@ class Metric:
             scaled[index] = True
         with np.errstate(over="ignore"):
             ranges = np.minimum(high - low, LARGEST)
+        divisors = shared_ranges(table, ranges) if scale and share_ranges else ranges
+        divisors = np.where(scaled & (ranges > 0), divisors, 1)
+        spans = np.where(scaled & (ranges == 0), 1, ranges / divisors)
         return cls(
             schema,
             # The value nearest to 0, so that no digit is lost and a sparse column keeps its zeros.
             origins=np.where(scaled, np.clip(0, low, high), 0),
-            divisors=np.where(scaled & (ranges > 0), ranges, 1),
+            divisors=divisors,
             factors=np.where(scaled & (ranges == 0), 0.0, 1.0),
-            spans=np.where(scaled, 1, np.minimum(ranges, _FARTHEST)),
-            stays_sparse=4 * n_filled < len(table),
+            spans=np.minimum(spans, _FARTHEST),
+            stays_sparse=4 * stored_cells(table) < len(table),
             level_counts=np.vstack(counts),
             power=float(power),
             value_difference=bool(value_difference),
@@ -163,6 +167,8 @@ class Metric:
     @cached_property
     def _texts(self) -> list[Ints]:
         """The word columns of each text."""
+        if Kind.WORD not in self.schema.kinds:
+            return []
         words = np.array(self.schema.indices(Kind.WORD), np.int64)
         names = np.array(self.schema.names, object)[words]
         return [words[names == name] for name in dict.fromkeys(names)]
@@ -171,11 +177,11 @@ class Metric:
         columns = self.dense_columns
         dense = _in_full(table, columns)
         for at in np.flatnonzero(self.schema.levelled[columns]):
-            dense[:, at] = self._ranks(columns[at])[_slots(dense[:, at])]
-        dense = self._coordinates(dense, columns)
+            dense[:, at] = self._ranks[self.first_slots[columns[at]] + _slots(dense[:, at])]
+        self._to_coordinates(dense, columns)
         slots = _slots(_in_full(table, self.slot_columns)) + self.first_slots[self.slot_columns]
         rest = _as_sparse(table, self.sparse_columns)
-        rest.data = self._coordinates(rest.data, self.sparse_columns[rest.indices])
+        self._to_coordinates(rest.data, self.sparse_columns[rest.indices])
         if self.cosine:
             dense, rest = _unit_length(dense, rest)
         elif self._texts:
@@ -189,39 +195,30 @@ class Metric:
             np.isnan(points.dense).all(axis=1) & no_levels & (not points.sparse.shape[1])
         )
 
-    def _ranks(self, index: int) -> Floats:
-        """For each of a column's slots, its rank among the levels in use, or NaN."""
-        counts = self.level_counts[self.first_slots[index] : self.first_slots[index + 1]]
-        used = counts.sum(axis=1) > 0
-        used[:-UNSEEN] = False
-        return np.where(used, np.cumsum(used) - 1, np.nan)
+    @cached_property
+    def _ranks(self) -> Floats:
+        """For each slot, its rank among its column's levels in use, or NaN."""
+        firsts = np.repeat(self.first_slots[:-1], np.diff(self.first_slots))
+        used = self.level_counts.any(axis=1) & (np.arange(len(firsts)) - firsts >= -UNSEEN)
+        before = offsets(used)
+        return np.where(used, before[:-1] - before[firsts], np.nan)
 
-    def _coordinates(self, values: Floats, columns: Ints) -> Floats:
+    def _to_coordinates(self, values: Floats, columns: Ints) -> None:
         with np.errstate(over="ignore"):
-            values = values - self.origins[columns]
+            if self.origins.any():
+                values -= self.origins[columns]
             values /= self.divisors[columns]
-            values *= self.factors[columns]
-        return np.asarray(values.clip(-_FARTHEST, _FARTHEST, out=values))
-
-
-def _extents(table: Table) -> tuple[Floats, Floats, Ints]:
-    """Each column's least and greatest value (0 if it has none), and how many cells it stores."""
-    block = sparse.csr_array((len(table), 0)) if table.block is None else table.block
-    n_filled = np.bincount(block.indices, minlength=block.shape[1])
-    bounds = []
-    for pick in (np.fmin, np.fmax):
-        rest = np.where(n_filled < len(table), 0.0, np.nan)
-        pick.at(rest, block.indices, block.data)
-        bounds.append(np.nan_to_num(np.append(pick.reduce(table.dense, axis=1), rest)))
-    return bounds[0], bounds[1], np.append(np.full(table.n_dense, len(table)), n_filled)
+            if ((factors := self.factors[columns]) != 1).any():
+                values *= factors
+        values.clip(-_FARTHEST, _FARTHEST, out=values)
 
 
 def _level_counts(table: Table, index: int) -> Floats:
-    counts = np.zeros((len(table.schema.columns[index].levels) - UNSEEN, table.n_classes))
-    known = (table.labels >= 0) & (table.values(index) != UNSEEN)
-    cells = _slots(table.values(index)[known]), table.labels[known]
-    np.add.at(counts, cells, table.weights[known])
-    return counts
+    n_slots, slots = len(table.schema.columns[index].levels) - UNSEEN, _slots(table.values(index))
+    known = (table.labels >= 0) & (slots > 0)
+    cells = slots[known] * table.n_classes + table.labels[known]
+    counts = np.bincount(cells, table.weights[known], n_slots * table.n_classes)
+    return counts.astype(np.float64).reshape(n_slots, table.n_classes)
 
 
 def _is_identifier(counts: Floats) -> bool:
@@ -238,7 +235,8 @@ def _slots(codes: Floats) -> Ints:
 def _in_full(table: Table, columns: Ints) -> Floats:
     """A copy of some columns, as rows by columns, however the table holds them."""
     held = columns < table.n_dense
-    values = table.dense[columns[held]].T
+    is_all = np.count_nonzero(held) == table.n_dense
+    values = (table.dense if is_all else table.dense[columns[held]]).T.copy()
     if table.block is None or held.all():
         return values
     return np.hstack([values, table.block[:, columns[~held] - table.n_dense].toarray()])
@@ -246,12 +244,23 @@ def _in_full(table: Table, columns: Ints) -> Floats:
 
 def _as_sparse(table: Table, columns: Ints) -> Sparse:
     if not len(columns):
-        return sparse.csr_array((len(table), 0))
+        return _no_columns(len(table))
     held = columns < table.n_dense
     parts = [sparse.csr_array(table.dense[columns[held]].T)]
     if table.block is not None:
         parts.append(table.block[:, columns[~held] - table.n_dense])
     return sparse.hstack(parts, format="csr").sorted_indices()
+
+
+def rows_of(matrix: Ints, rows: Ints | slice) -> Ints:
+    """`matrix[rows]`, which is several times slower for positions of short rows."""
+    return matrix[rows] if isinstance(rows, slice) else matrix.take(rows, axis=0)
+
+
+@lru_cache(maxsize=16)
+def _no_columns(n_rows: int) -> Sparse:
+    """SciPy takes long to make or to index even this."""
+    return sparse.csr_array((n_rows, 0))
 
 
 def _lacking(table: Table, words: Ints) -> Floats:
@@ -261,7 +270,7 @@ def _lacking(table: Table, words: Ints) -> Floats:
 
 def _unit_length(dense: Floats, rest: Sparse) -> tuple[Floats, Sparse]:
     """A row of zeros gets an axis of its own, so that its cosine with any other row is 0."""
-    dense, rest.data = np.nan_to_num(dense), np.nan_to_num(rest.data)
+    dense, rest.data[:] = np.nan_to_num(dense), np.nan_to_num(rest.data)
     lengths = np.sqrt((dense**2).sum(axis=1) + rest.power(2).sum(axis=1))
     is_empty = lengths == 0
     lengths[is_empty] = 1

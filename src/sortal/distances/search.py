@@ -1,8 +1,8 @@
 """Exact nearest neighbours, in memory that is linear in the table.
 
-A query visits boxes from the least bound up, and stops at the first that is too far. A weight
-counts cases, and all cases as near as the last one are found too, so the order of the rows does
-not matter.
+A query visits crates from the least bound up, and stops at the first that is too far; and so with
+the boxes of each. A weight counts cases, and all cases as near as the last one are found too, so
+the order of the rows does not matter.
 """
 
 from collections.abc import Iterator
@@ -12,10 +12,11 @@ from typing import NamedTuple
 import numpy as np
 
 from sortal.arrays import Floats, Ints
-from sortal.distances.boxes import Boxes, near_order
+from sortal.distances.boxes import Boxes, Crates, near_order
 from sortal.distances.metric import Metric, Points
 from sortal.distances.products import MAX_COLUMNS, Products, usable_columns
-from sortal.distances.terms import TIE, add_dense
+from sortal.distances.terms import TIE, add_bounds, add_dense
+from sortal.distances.wide import WideBoxes, is_wide
 from sortal.jit import kernel, subkernel
 from sortal.parallel import checkpoint
 
@@ -59,8 +60,13 @@ class Index:
     def __init__(
         self, metric: Metric, points: Points, weights: Floats, stretches: Floats | None = None
     ) -> None:
-        self._order = near_order(points)
-        self._boxes = Boxes(metric, points.take(self._order))
+        self._boxes: Boxes
+        if is_wide(metric, points):
+            self._order, self._boxes = np.arange(points.n_rows), WideBoxes(metric, points)
+        else:
+            self._order = near_order(points)
+            self._boxes = Boxes(metric, points.take(self._order))
+        self._crates = Crates.of(self._boxes)
         self._weights = weights[self._order]
         self._stretches = np.ones(len(weights)) if stretches is None else stretches[self._order]
 
@@ -87,16 +93,17 @@ class Index:
             checkpoint()
             run = slice(first, first + (step if first else min(step, _QUERIES_ON_TRIAL)))
             some, own = queries.take(run), selves[run]
-            bounds = (self._products if by_products else boxes).bounds(some)
+            if by_products:
+                crates, bounds = self._crates.unused(), self._products.bounds(some)
+            else:
+                crates, bounds = self._crates, np.zeros((len(own), len(self._crates.box_extents)))
             others = np.empty((0, 0))
             if not boxes.all_dense:
                 others = boxes.other_parts(some)
                 bounds += others.reshape(*bounds.shape, -1).min(axis=2)
-            bounds[own >= 0, own[own >= 0] // boxes.width] = 0
-            stored = boxes.cells, self._weights, self._stretches, metric.dense_terms
-            n_done, n_pairs, n_visits = _search(
-                *stored, metric.power, some.dense, own, others, bounds, float(n_cases), *found
-            )
+            stored = boxes.cells, self._weights, self._stretches, metric.dense_terms, metric.power
+            given = *stored, *crates, some.dense, own, others, bounds, float(n_cases)
+            n_done, n_pairs, n_visits = _search(*given, *found)
             (askers, places), (distances, weights) = (part[:, :n_pairs].copy() for part in found)
             run = slice(first, first + n_done)
             yield Neighbours(run, askers, self._order[places], distances, weights)
@@ -130,6 +137,10 @@ def _search(
     stretches: Floats,
     terms: Floats,
     power: float,
+    crate_size: int,
+    extents: Floats,
+    box_extents: Floats,
+    bound_terms: Floats,
     queries: Floats,
     selves: Ints,
     others: Floats,
@@ -140,41 +151,62 @@ def _search(
 ) -> tuple[int, int, int]:
     """Write (query, point) in `pairs` and (distance, weight) in `measures`, while there is room.
 
-    Returns how many queries were answered, pairs written and boxes visited. Spoils `bounds`.
+    `bounds` is queries by crates, and what their extents give is added to it. Returns how many
+    queries were answered, pairs written and boxes visited.
     """
-    n_boxes, n_points, width = len(cells), len(weights), cells.shape[2]
-    sums, enough = np.empty(width), n_cases * ENOUGH
-    # Two heaps: boxes with the least bound on top, and points with the farthest on top.
-    box_keys, boxes = np.empty(n_boxes), np.empty(n_boxes)
+    n_crates, n_points, width = bounds.shape[1], len(weights), cells.shape[2]
+    sums, inner, enough = np.empty(width), np.empty(crate_size), n_cases * ENOUGH
+    # Two heaps: crates with the least bound on top, and points with the farthest on top.
+    crate_keys, crates = np.empty(n_crates), np.empty(n_crates)
     point_keys, point_weights = np.empty(n_points), np.empty(n_points)
     leaders = np.empty(_N_LEADING, np.int64)
     n_pairs = n_visits = 0
     for query in range(len(queries)):
         if n_pairs + n_points > pairs.shape[1]:
             return query, n_pairs, n_visits
-        own, bound, end = selves[query], bounds[query], n_pairs
+        own, bound, values, end = selves[query], bounds[query], queries[query], n_pairs
+        add_bounds(extents, values, bound_terms, power, bound)
+        own_box = own // width
+        own_crate = own_box // crate_size
+        if own >= 0:  # it is at 0 from itself, whatever its gaps
+            bound[own_crate] = 0.0
         n_leading, n_waiting, n_held, held, reach = _leading(bound, leaders), 0, 0, 0.0, np.inf
-        for turn in range(n_boxes):
-            if turn == n_leading:  # the leading boxes have ruled out most of the others
-                for other in range(n_boxes):
-                    if bound[other] <= reach:
-                        n_waiting = _push(box_keys, boxes, n_waiting, bound[other], float(other))
-            if turn < n_leading:
-                box = leaders[turn]
-            elif n_waiting:
-                box = int(boxes[0])
-                n_waiting = _pop(box_keys, boxes, n_waiting)
-            else:
-                break
-            if bound[box] > reach:
-                break
-            bound[box] = np.nan
+        turn = crate = 0
+        least = np.nan
+        while True:
+            if not least <= reach:  # no box of the open crate is left, so the next is opened
+                if turn == n_leading:  # the leading crates have ruled out most of the others
+                    for other in range(n_crates):
+                        if bound[other] <= reach:
+                            key = bound[other]
+                            n_waiting = _push(crate_keys, crates, n_waiting, key, float(other))
+                if turn < n_leading:
+                    crate = leaders[turn]
+                elif n_waiting:
+                    crate = int(crates[0])
+                    n_waiting = _pop(crate_keys, crates, n_waiting)
+                else:
+                    break
+                if bound[crate] > reach:
+                    break
+                bound[crate], turn = np.nan, turn + 1
+                for at in range(crate_size):
+                    inner[at] = 0.0 if crate * crate_size + at < len(cells) else np.nan
+                if crate_size > 1:
+                    add_bounds(box_extents[crate], values, bound_terms, power, inner)
+                    if own_crate == crate:
+                        inner[own_box - crate * crate_size] = 0.0
+            place, least = _least(inner)
+            if not least <= reach:
+                continue
+            box = crate * crate_size + place
+            inner[place] = np.nan
             n_visits += 1
             first = box * width
             for at in range(width):
                 sums[at] = others[query, first + at] if len(others) else 0.0
-            add_dense(cells[box], queries[query], terms, power, sums)
-            if first <= own < first + width:
+            add_dense(cells[box], values, terms, power, sums)
+            if box == own_box:
                 sums[own - first] = 0.0
             for point in range(first, min(first + width, n_points) if _any(sums, reach) else 0):
                 distance = sums[point - first] * stretches[point]
@@ -203,7 +235,7 @@ def _search(
 
 @subkernel
 def _leading(bounds: Floats, leaders: Ints) -> int:
-    """Fill `leaders` with the boxes of the least bounds, in order. Returns how many there are."""
+    """Fill `leaders` with the crates of the least bounds, in order. Returns how many there are."""
     n_leading, worst = min(len(leaders), len(bounds)), np.inf
     for box in range(len(bounds)):
         if bounds[box] < worst or box < n_leading:
@@ -214,6 +246,16 @@ def _leading(bounds: Floats, leaders: Ints) -> int:
             leaders[at] = box
             worst = bounds[leaders[min(box, n_leading - 1)]]
     return n_leading
+
+
+@subkernel
+def _least(bounds: Floats) -> tuple[int, float]:
+    """The place and the value of the least that is not NaN; and NaN if all are."""
+    place, least = -1, np.inf
+    for at in range(len(bounds)):
+        if bounds[at] <= least:
+            place, least = at, bounds[at]
+    return place, least if place >= 0 else np.nan
 
 
 @subkernel

@@ -3,13 +3,14 @@
 import numpy as np
 
 from sortal.arrays import Floats, Ints
-from sortal.jit import inlined, kernel, subkernel
+from sortal.jit import inlined, kernel, lean_kernel, subkernel
 
 TIE = 1 + 1e-9
 """Distances within this ratio are equal, but for rounding."""
 _LEAST_DIFFERENCE = 1e-9
 """Between two levels with the same class shares, so that only equal rows are at distance 0."""
-_CANCELLED = 1e-3
+CANCELLED = 1e-3
+"""A sum that is less than this share of its parts has lost too many digits."""
 
 
 @inlined
@@ -34,7 +35,7 @@ def outside(low: float, high: float, other_low: float, other_high: float) -> flo
 @subkernel
 def add_dense(box: Floats, query: Floats, terms: Floats, power: float, out: Floats) -> None:
     """Add the terms of a query's coordinates with those of a box, which is columns by points."""
-    for column in range(len(query)):
+    for column in range(len(box)):
         value, limit, instead = query[column], terms[column, 0], terms[column, 1]
         if power == 2:  # a loop apart for each, so that it is vectorised
             for at in range(len(out)):
@@ -47,7 +48,7 @@ def add_dense(box: Floats, query: Floats, terms: Floats, power: float, out: Floa
                 out[at] += _limited(abs(box[column, at] - value) ** power, limit, instead)
 
 
-@kernel
+@lean_kernel
 def add_all_dense(cells: Floats, queries: Floats, terms: Floats, power: float, out: Floats) -> None:
     width = cells.shape[2]
     for box in range(len(cells)):
@@ -56,23 +57,17 @@ def add_all_dense(cells: Floats, queries: Floats, terms: Floats, power: float, o
             add_dense(cells[box], queries[query], terms, power, sums)
 
 
-@kernel
-def box_bounds(lows: Floats, highs: Floats, queries: Floats, terms: Floats, power: float) -> Floats:
-    """Queries by boxes: a distance that none of the box's points is nearer than."""
-    bounds = np.zeros((len(queries), lows.shape[1]))
-    for query in range(len(queries)):
-        out = bounds[query]
-        for column in range(len(lows)):
-            value, limit, instead = queries[query, column], terms[column, 0], terms[column, 1]
-            if power == 2:
-                for box in range(len(out)):
-                    apart = outside(value, value, lows[column, box], highs[column, box])
-                    out[box] += _limited(apart * apart, limit, instead)
-            else:
-                for box in range(len(out)):
-                    apart = outside(value, value, lows[column, box], highs[column, box])
-                    out[box] += _limited(raised(apart, power), limit, instead)
-    return bounds
+@subkernel
+def add_bounds(extents: Floats, query: Floats, terms: Floats, power: float, out: Floats) -> None:
+    """Add, for each box, a distance that none of its points is nearer than.
+
+    `extents` is columns by the least and the greatest coordinate by boxes.
+    """
+    for column in range(len(extents)):
+        value, limit, instead = query[column], terms[column, 0], terms[column, 1]
+        for box in range(len(out)):
+            apart = outside(value, value, extents[column, 0, box], extents[column, 1, box])
+            out[box] += _limited(raised(apart, power), limit, instead)
 
 
 @subkernel
@@ -144,7 +139,7 @@ def add_sparse(
                 corrections[np.uint32(points[at])] += both - own - other
         for point in range(len(lengths)):
             total = length + lengths[point] + corrections[point]
-            if not total >= _CANCELLED * (length + lengths[point]):
+            if not total >= CANCELLED * (length + lengths[point]):
                 total = _merged(by_row, point, queries, query, gaps, power)
             out[query, point] += total
             corrections[point] = 0.0

@@ -56,7 +56,9 @@ def class_votes(found: Neighbours, labels: Ints, totals: Floats, amounts: Floats
 
 def nearer_weights(found: Neighbours, most: float) -> Floats:
     """For each pair, the weight of the query's neighbours that are nearer; exact up to `most`."""
-    order = np.lexsort((found.distances, found.queries))
+    order = np.argsort(found.distances)
+    narrow = found.queries[order].astype(np.min_scalar_type(found.n_queries))  # sorts by radix
+    order = order[np.argsort(narrow, kind="stable")]
     ranked, positions = found.take(order), np.arange(len(order))
     weights = np.minimum(ranked.weights, most)
     before = np.cumsum(weights) - weights

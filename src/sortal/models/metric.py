@@ -9,7 +9,7 @@ from sortal.arrays import LARGEST, Floats
 from sortal.data.schema import UNSEEN, Kind, Schema
 from sortal.distances import Metric
 from sortal.distances.metric import MAX_POWER
-from sortal.models.model import Part, require, require_array, require_range
+from sortal.models.model import Part, require, require_array
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,10 +31,12 @@ class SavedMetric(Part, Metric, tag="metric"):
         kinds, notes = self.schema.kinds, []
         if kinds & {Kind.NUMERIC, Kind.DATE}:
             numbers = self.schema.indices(Kind.NUMERIC, Kind.DATE)
-            scaled = (self.spans[numbers] == 1).all()
-            notes.append(
-                f"Numbers differ {'by their share of the range' if scaled else 'unscaled'}."
-            )
+            if (self.spans[numbers] == 1).all():
+                notes.append("Numbers differ by their share of the range.")
+            elif (self.divisors[numbers] == 1).all():
+                notes.append("Numbers differ unscaled.")
+            else:
+                notes.append("Numbers differ by their share of the range: one range for one unit.")
         if Kind.ORDINAL in kinds:
             notes.append("Ordered levels differ by their share of the ranks.")
         if Kind.NOMINAL in kinds:
@@ -55,13 +57,13 @@ class SavedMetric(Part, Metric, tag="metric"):
             ("factors", 0, 1e100),
             ("spans", 0, 1e150),
         ):
-            require_array(name, getattr(self, name), np.float64, len(schema.columns))
-            require_range(name, getattr(self, name), least, most)
+            require_array(
+                name, getattr(self, name), np.float64, len(schema.columns), within=(least, most)
+            )
         require_array("stays_sparse", self.stays_sparse, np.bool_, len(schema.columns))
         require(not (self.stays_sparse & schema.levelled).any(), "levels are held sparsely")
         shape = self.first_slots[-1], len(schema.classes)
-        require_array("level_counts", self.level_counts, np.float64, *shape)
-        require_range("level_counts", self.level_counts, 0, 1e300)
+        require_array("level_counts", self.level_counts, np.float64, *shape, within=(0, 1e300))
 
 
 def require_values(name: str, values: Floats, schema: Schema) -> None:

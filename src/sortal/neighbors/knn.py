@@ -42,7 +42,8 @@ class KNNClassifier(Learner):
     nominal : {"overlap", "value_difference"}, default="overlap"
         Whether two levels differ by 0 or 1, or by how much their shares of the classes do.
     scale : bool, default=True
-        Divide numbers and dates by their range in the training rows.
+        Divide numbers and dates by their range in the training rows. Many sparse columns in one
+        unit, such as tf-idf, share one range.
 
     Attributes
     ----------

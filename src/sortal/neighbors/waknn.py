@@ -87,7 +87,8 @@ class WAKNNClassifier(Learner):
         if chain.has(*LEVELLED):
             chain.add(OneHot.fit(chain.table, tuple(LEVELLED)))
         table = chain.table
-        metric = Metric.fit(table, cosine=True)
+        # Under one range, common words would have both the largest counts and the most weight.
+        metric = Metric.fit(table, cosine=True, share_ranges=False)
         information = (Relevance(table).gains() * metric.factors).round(12)
         metric = replace(
             metric,
