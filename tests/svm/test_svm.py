@@ -105,6 +105,13 @@ def test_sparse_rows_reach_the_same_optimum(kernel):
     assert_same_optimum(ours, SVC(kernel=kernel).fit(X.toarray(), y))
 
 
+@pytest.mark.parametrize("kernel", ["rbf", "poly", "sigmoid"])
+def test_wide_rows_reach_the_same_optimum(kernel):
+    X = np.random.default_rng(0).normal(0.1, size=(80, 250))
+    y, options = X[:, :20].sum(axis=1) > 2, {"kernel": kernel, "coef0": 0.5}
+    assert_same_optimum(plain(**options).fit(X, y), SVC(**options).fit(X, y))
+
+
 @pytest.mark.parametrize("kernel", ["rbf", "linear"])
 def test_many_classes_vote_as_in_libsvm(kernel):
     X, y = rows(400, n_classes=4)
@@ -195,7 +202,7 @@ def test_narrow_wins_still_win_the_vote():
 
 def test_a_small_cache_gives_the_same_products():
     X, rng = rows(50)[0], np.random.default_rng(0)
-    cache = KernelCache(Kernel("rbf", 0.2), Points(X, None), n_bytes=7 * 50 * 8)
+    cache = KernelCache(Gram(Kernel("rbf", 0.2), Points(X, None)), n_bytes=7 * 50 * 8)
     matrix = pairwise_kernels(X, metric="rbf", gamma=0.2)
     for _ in range(40):
         vector = rng.normal(size=50) * (rng.random(50) < rng.random() / 3)

@@ -15,7 +15,7 @@ from sortal.models.kernels import Gram, Kernel, Points
 from sortal.models.linear_terms import LinearTerm, require_linear
 from sortal.models.model import Model, Part, require, require_array, require_range
 from sortal.models.pairwise import coupled, led_by_votes
-from sortal.models.prepared import Step, coded_alike
+from sortal.models.prepared import Step, coded_alike, through
 from sortal.parallel import checkpoint
 
 _BLOCK_CELLS = 2**19
@@ -79,15 +79,10 @@ class KernelMachine(Model, tag="kernel_machine"):
             block = sparse.csr_array(cells, (len(vectors), n_sparse), copy=True)
         return Table.of(self.schema, vectors.dense, block)
 
-    def _prepared(self, table: Table) -> Table:
-        for step in self.steps:
-            table = step.apply(table)
-        return table
-
     @cached_property
     def points(self) -> Points:
         """The support vectors as the kernel takes them."""
-        table = self._prepared(self.vector_table)
+        table = through(self.steps, self.vector_table)
         return Points.of(table, table.n_dense)
 
     @cached_property
@@ -101,7 +96,7 @@ class KernelMachine(Model, tag="kernel_machine"):
             for term in self.plane.terms:
                 term.add_to(scores, table)
             return scores.T
-        points = Points.of(self._prepared(table), self.points.dense.shape[1])
+        points = Points.of(through(self.steps, table), self.points.dense.shape[1])
         n_classes, ends = len(self.classes), np.cumsum(self.vectors.counts)
         sums = np.empty((len(table), n_classes, n_classes - 1))
         step = max(_BLOCK_CELLS // max(len(self.vectors), 1), 32)
@@ -150,13 +145,13 @@ class KernelMachine(Model, tag="kernel_machine"):
         return None if self.plane is None else self.plane.influences
 
     def check(self) -> None:
-        require_array("classes", self.classes, np.int64, None)
-        require_range("classes", self.classes, 0, len(self.schema.classes) - 1)
+        require_array(
+            "classes", self.classes, np.int64, None, within=(0, len(self.schema.classes) - 1)
+        )
         require(len(self.classes) and (np.diff(self.classes) > 0).all(), "classes are out of order")
         n_pairs = len(self.classes) * (len(self.classes) - 1) // 2
         for name in "biases", "slopes", "shifts", "objectives":
-            require_array(name, getattr(self, name), np.float64, n_pairs)
-            require_range(name, getattr(self, name), -1e150, 1e150)
+            require_array(name, getattr(self, name), np.float64, n_pairs, within=(-1e150, 1e150))
         require_array("n_iter", self.n_iter, np.int64, n_pairs)
         self.kernel.check()
         require((self.kernel.name == "linear") == (self.plane is not None), "a plane is misplaced")
@@ -170,8 +165,9 @@ class KernelMachine(Model, tag="kernel_machine"):
         self._check_vectors()
         if (plane := self.plane) is not None:
             for name in "intercept", "lengths":
-                require_array(name, getattr(plane, name), np.float64, n_pairs)
-                require_range(name, getattr(plane, name), -1e100, 1e100)
+                require_array(
+                    name, getattr(plane, name), np.float64, n_pairs, within=(-1e100, 1e100)
+                )
             require_linear(plane.terms, plane.influences, self.schema)
             for term in plane.terms:
                 term.check(replace(self.schema, classes=tuple(range(n_pairs))))
@@ -187,16 +183,17 @@ class KernelMachine(Model, tag="kernel_machine"):
             require_range("a support vector", values[~np.isnan(values)], *bounds)
         require_array("data", vectors.data, np.float64, None)
         require(not np.isinf(vectors.data).any(), "a support vector is infinite")
-        require_array("indices", vectors.indices, np.int32, len(vectors.data))
-        require_range("indices", vectors.indices, 0, n_sparse - 1)
+        require_array(
+            "indices", vectors.indices, np.int32, len(vectors.data), within=(0, n_sparse - 1)
+        )
         require_array("indptr", vectors.indptr, np.int64, n_vectors + 1 if n_sparse else 0)
         if n_sparse:
             require_range("indptr", vectors.indptr, 0, len(vectors.data))
             ends = vectors.indptr[0] == 0 and vectors.indptr[-1] == len(vectors.data)
             require(ends and (np.diff(vectors.indptr) >= 0).all(), "indptr is out of order")
-        require_array("counts", vectors.counts, np.int64, len(self.classes))
-        require_range("counts", vectors.counts, 0, n_vectors)
+        require_array("counts", vectors.counts, np.int64, len(self.classes), within=(0, n_vectors))
         require(vectors.counts.sum() == n_vectors, "support vectors are miscounted")
         shape = len(self.classes) - 1, n_vectors
-        require_array("coefficients", vectors.coefficients, np.float64, *shape)
-        require_range("coefficients", vectors.coefficients, -1e100, 1e100)
+        require_array(
+            "coefficients", vectors.coefficients, np.float64, *shape, within=(-1e100, 1e100)
+        )

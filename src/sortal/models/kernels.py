@@ -1,7 +1,7 @@
 """Kernel functions, between rows that are partly dense and partly sparse."""
 
+import copy
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -10,6 +10,7 @@ from scipy.spatial.distance import cdist
 
 from sortal.arrays import Floats, Ints, Sparse
 from sortal.data.table import Table
+from sortal.distances.metric import rows_of
 from sortal.jit import kernel
 from sortal.models.model import Part, require
 
@@ -17,6 +18,7 @@ KERNELS = "rbf", "linear", "poly", "sigmoid"
 MAX_DEGREE = 100
 
 _FARTHEST = 1e50
+_WIDE = 200
 _LONGEST_EXPANDED = 1e6
 """Above this gamma |x|², expanding |x - y|² into products would cancel too many digits."""
 
@@ -43,7 +45,7 @@ class Points(NamedTuple):
         return cls(dense, sparse.csr_array(cells, block.shape))
 
     def take(self, rows: Ints | slice) -> "Points":
-        return Points(self.dense[rows], None if self.block is None else self.block[rows])
+        return Points(rows_of(self.dense, rows), None if self.block is None else self.block[rows])
 
     def combined(self, factors: Floats) -> Floats:
         """The sum of the rows, each times its factor."""
@@ -78,53 +80,75 @@ class Kernel(Part, tag="kernel"):
 class Gram:
     """A kernel between any rows and some fixed ones, by matrix products.
 
-    The constants and squared lengths ride along as extra columns, so that one product gives the
-    argument of the kernel's outer function.
+    Rows are *lifted*: 1 and, for the RBF kernel, gamma |x|² ride along as two more columns, so that
+    one product gives the argument of the kernel's outer function.
     """
 
     def __init__(self, kernel: Kernel, points: Points) -> None:
-        self.kernel, self.points = kernel, points
-        ones = np.ones(len(points.dense))
-        if kernel.name == "rbf":
-            self._centre = points.dense.sum(axis=0) / max(len(ones), 1)
-            centred = Points(points.dense - self._centre, points.block)
-            lengths = kernel.gamma * centred.squares()
-            self._expands = lengths.max(initial=0) <= _LONGEST_EXPANDED
-            self._right = np.column_stack([centred.dense, ones, lengths]).T
-        else:
-            self._right = np.column_stack([points.dense, ones]).T
+        self._kernel, self._is_rbf = kernel, kernel.name == "rbf"
+        self._centre = points.dense.sum(axis=0) / max(len(points.dense), 1) * self._is_rbf
+        self._fixed = self._lifted(points)
+        self._expands = self._fixed.dense[:, -1].max(initial=0) <= _LONGEST_EXPANDED
+        if not self._expands:
+            self._centre[:] = 0
+            self._fixed = self._lifted(points)
+        self._by_column: tuple[Ints, Ints, Floats] | None = None
 
-    @cached_property
-    def _by_column(self) -> tuple[Ints, Ints, Floats]:
-        return sparse_parts(sparse.csc_array(self.points.block))
+    def __len__(self) -> int:
+        return len(self._fixed.dense)
 
-    def rows(self, points: Points, out: Floats | None = None) -> Floats:
+    def take(self, rows: Ints) -> "Gram":
+        """The same for only some of the fixed rows."""
+        part = copy.copy(self)
+        part._fixed, part._by_column = self._fixed.take(rows), None
+        return part
+
+    def rows(self, points: Points) -> Floats:
         """The kernel of each of `points` with each fixed row."""
-        name, gamma, ones = self.kernel.name, self.kernel.gamma, np.ones(len(points.dense))
-        factor = 2 * gamma if name == "rbf" else gamma
-        if name != "rbf":
-            left = np.column_stack([gamma * points.dense, self.kernel.coef0 * ones])
-            out = np.matmul(left, self._right, out=out)
-        elif self._expands:
-            centred = Points(points.dense - self._centre, points.block)
-            left = np.column_stack([factor * centred.dense, -gamma * centred.squares(), -ones])
-            out = np.matmul(left, self._right, out=out)
+        return self._rows(self._lifted(points))
+
+    def own_rows(self, rows: Ints, out: Floats) -> Floats:
+        return self._rows(self._fixed.take(rows), out)
+
+    def whole(self) -> Floats:
+        return self._rows(self._fixed)
+
+    def _lifted(self, points: Points) -> Points:
+        dense = np.empty((len(points.dense), len(self._centre) + 2))
+        centred = Points(np.subtract(points.dense, self._centre, out=dense[:, :-2]), points.block)
+        dense[:, -2] = 1
+        dense[:, -1] = self._kernel.gamma * centred.squares() if self._is_rbf else 0
+        return Points(dense, points.block)
+
+    def _rows(self, lifted: Points, out: Floats | None = None) -> Floats:
+        kernel, fixed = self._kernel, self._fixed
+        factor = kernel.gamma * (2 if self._is_rbf else 1)
+        constants = -lifted.dense[:, -1] if self._is_rbf else np.full(1, kernel.coef0)
+        if not self._expands:
+            squares = cdist(lifted.dense[:, :-2], fixed.dense[:, :-2], "sqeuclidean")
+            if lifted.block is not None and fixed.block is not None:
+                squares += lifted.block.power(2).sum(axis=1)[:, None]
+                squares += fixed.block.power(2).sum(axis=1)
+            found = np.multiply(squares, -kernel.gamma, out=out)
+        elif lifted is fixed and len(self._centre) >= _WIDE:  # a symmetric product costs half
+            found = fixed.dense[:, :-2] @ fixed.dense[:, :-2].T
+            found *= factor
+            found += constants[:, None]
+            found -= fixed.dense[:, -1]
         else:
-            squares = cdist(points.dense, self.points.dense, "sqeuclidean")
-            if points.block is not None and self.points.block is not None:
-                squares += points.block.power(2).sum(axis=1)[:, None]
-                squares += self.points.block.power(2).sum(axis=1)
-            out = np.multiply(squares, -gamma, out=out)
-        assert out is not None
-        if points.block is not None:
-            _add_products(*sparse_parts(points.block), *self._by_column, float(factor), out)
-        if name == "rbf":
-            np.exp(out if self._expands else np.minimum(out, 0, out=out), out=out)
-        elif name == "sigmoid":
-            np.tanh(out, out=out)
-        elif name == "poly":
-            _raise(out.reshape(-1), int(self.kernel.degree))
-        return out
+            left = factor * lifted.dense
+            left[:, -2], left[:, -1] = constants, -1
+            found = np.matmul(left, fixed.dense.T, out=out)
+        if lifted.block is not None:
+            self._by_column = self._by_column or sparse_parts(sparse.csc_array(fixed.block))
+            _add_products(*sparse_parts(lifted.block), *self._by_column, float(factor), found)
+        if self._is_rbf:
+            np.exp(found if self._expands else np.minimum(found, 0, out=found), out=found)
+        elif kernel.name == "sigmoid":
+            np.tanh(found, out=found)
+        elif kernel.name == "poly":
+            _raise(found.reshape(-1), int(kernel.degree))
+        return np.asarray(found)
 
 
 def sparse_parts(block: Sparse) -> tuple[Ints, Ints, Floats]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.jit import vector_kernel
-from sortal.models.kernels import Gram, Kernel, Points
+from sortal.models.kernels import Gram
 from sortal.parallel import checkpoint
 
 _BLOCK_CELLS = 2**17
@@ -14,9 +14,8 @@ _LEAST_BLOCK_ROWS = 48
 class KernelCache:
     """A ring, in which new rows replace the oldest. They are then computed in place, in blocks."""
 
-    def __init__(self, kernel: Kernel, points: Points, n_bytes: float) -> None:
-        self.points, self._gram = points, Gram(kernel, points)
-        n_rows = len(points.dense)
+    def __init__(self, gram: Gram, n_bytes: float) -> None:
+        self.gram, n_rows = gram, len(gram)
         capacity = int(min(max(n_bytes // (8 * n_rows), 1), n_rows))
         self._rows = np.empty((capacity, n_rows))
         # A slot that was never used belongs to a spare row at the end.
@@ -35,7 +34,7 @@ class KernelCache:
             count = min(max(_BLOCK_CELLS // len(sums), _LEAST_BLOCK_ROWS), room, len(missing))
             rows, missing, slots = missing[:count], missing[count:], self._next + np.arange(count)
             block = self._rows[self._next : self._next + count]
-            sums += coefficients[rows] @ self._gram.rows(self.points.take(rows), block)
+            sums += coefficients[rows] @ self.gram.own_rows(rows, block)
             self._slots[self._owners[slots]] = -1
             self._owners[slots], self._slots[rows] = rows, slots
             self._next = (self._next + count) % len(self._rows)

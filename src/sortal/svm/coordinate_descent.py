@@ -6,9 +6,12 @@ the rest. Here that penalty is on its distance from an anchor, which follows it 
 This is the method of multipliers for the rule that coefficients sum to 0, so the optimum is SMO's.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba.core import cgutils, types
+from numba.extending import intrinsic
 from scipy import sparse
 
 from sortal.arrays import Floats, Ints
@@ -19,6 +22,9 @@ from sortal.svm.dual import Solution, bias_of, bounds
 from sortal.tracing import tracer
 
 _VISITS_AT_A_TIME = 200_000
+_VISITS_AHEAD = 12
+# What a visit needs to know of a row lies together, since rows are visited at random.
+_SIGN, _CURVATURE, _LIMIT, _COEFFICIENT = range(4)
 
 
 class _Rows(NamedTuple):
@@ -26,8 +32,7 @@ class _Rows(NamedTuple):
     indptr: Ints
     indices: Ints
     data: Floats
-    signs: Floats
-    curvatures: Floats
+    facts: Floats
     bias_square: float
     """The square of the constant column whose weight moves the bias from its anchor."""
 
@@ -65,17 +70,17 @@ class CoordinateDescent:
         lows, highs = bounds(self._signs, limits)
         # Under low limits the coefficients are small, and would hardly move the bias otherwise.
         bias_square = float(max(self._squares.mean(), 1 / limits.mean())) / 10
-        curvatures = self._squares + bias_square
-        rows = _Rows(self._points.dense, *self._sparse, self._signs, curvatures, bias_square)
-        coefficients, anchor = np.zeros(len(limits)), 0.0
+        facts = np.column_stack([self._signs, self._squares + bias_square, limits, 0 * limits])
+        rows = _Rows(self._points.dense, *self._sparse, facts, bias_square)
+        coefficients, anchor = facts[:, _COEFFICIENT], 0.0
         if start is not None:
-            coefficients = start.coefficients.clip(lows, highs)
+            coefficients[:] = start.coefficients.clip(lows, highs)
             anchor = start.bias + self._shift(self._points.combined(start.coefficients))
         weights = self._points.combined(coefficients)
         state = np.array([anchor, coefficients.sum()])
         rng, n_iter, write = np.random.default_rng(self._seed), 0, tracer()
         while True:
-            found = _balanced(coefficients, lows, highs)
+            found = _balanced(coefficients.copy(), lows, highs)
             sums = self._sums(found_weights := self._points.combined(found))
             pulls = self._signs - sums
             greatest = pulls[found < highs].max(initial=-np.inf)
@@ -91,9 +96,8 @@ class CoordinateDescent:
             while not done and n_iter < self._max_iter:
                 checkpoint()
                 most = min(_VISITS_AT_A_TIME + 4 * len(order), self._max_iter - n_iter)
-                arrays = lows, highs, order, coefficients, weights, state
                 options = tol, self._shrinking, int(rng.integers(2**62)), most
-                n_active, visits, done = _passes(rows, *arrays, *options)
+                n_active, visits, done = _passes(rows, order, weights, state, *options)
                 order, n_iter = order[:n_active], n_iter + visits
         bias = bias_of(found, pulls, lows, highs)
         shift = self._shift(found_weights)
@@ -116,10 +120,7 @@ def _balanced(coefficients: Floats, lows: Floats, highs: Floats) -> Floats:
 @vector_kernel
 def _passes(
     rows: _Rows,
-    lows: Floats,
-    highs: Floats,
     order: Ints,
-    coefficients: Floats,
     weights: Floats,
     state: Floats,
     tol: float,
@@ -132,7 +133,7 @@ def _passes(
     Returns how many are still in play, now first in `order`; the visits; and whether it was `tol`.
     `state` holds the bias's anchor and the sum of the coefficients.
     """
-    dense, indptr, indices, data, signs, curvatures, bias_square = rows
+    dense, indptr, indices, data, facts, bias_square = rows
     n_dense, n_active, visits = dense.shape[1], len(order), 0
     anchor, total = state[0], state[1]
     above, below, done = np.inf, -np.inf, False
@@ -145,25 +146,31 @@ def _passes(
         visits += n_active
         greatest, least, kept = 0.0, 0.0, 0
         for at in range(n_active):
-            row = order[at]
+            row, coming = np.uint64(order[at]), order[min(at + _VISITS_AHEAD, n_active - 1)]
+            _prefetch(facts, coming * 4)
+            _prefetch(dense, coming * n_dense)
+            _prefetch(dense, (coming + 1) * n_dense - 1)
+            first, end = (indptr[row], indptr[order[at] + 1]) if len(data) else (0, 0)
             score = anchor + bias_square * total
             for column in range(n_dense):
                 score += weights[column] * dense[row, column]
-            for cell in range(indptr[row], indptr[row + 1]):
+            for cell in range(first, end):
                 score += weights[n_dense + indices[cell]] * data[cell]
-            pull, old = signs[row] - score, coefficients[row]
-            if (old == highs[row] and pull > above) or (old == lows[row] and pull < below):
+            sign, old = facts[row, _SIGN], facts[row, _COEFFICIENT]
+            pull, bound = sign - score, sign * facts[row, _LIMIT]
+            low, high = min(bound, 0.0), max(bound, 0.0)
+            if ((old == high) & (pull > above)) | ((old == low) & (pull < below)):
                 continue
-            order[kept] = row
+            order[kept] = order[at]
             kept += 1
-            new = min(max(old + pull / curvatures[row], lows[row]), highs[row])
+            new = min(max(old + pull / facts[row, _CURVATURE], low), high)
             if new != old:
                 greatest, least = max(greatest, pull), min(least, pull)
-                coefficients[row], step = new, new - old
+                facts[row, _COEFFICIENT], step = new, new - old
                 total += step
                 for column in range(n_dense):
                     weights[column] += step * dense[row, column]
-                for cell in range(indptr[row], indptr[row + 1]):
+                for cell in range(first, end):
                     weights[n_dense + indices[cell]] += step * data[cell]
         anchor += bias_square * total
         # If nothing moved, only rows that are out of play can bring the total to zero.
@@ -174,3 +181,19 @@ def _passes(
             below = least if least < 0 else -np.inf
     state[0], state[1] = anchor, total
     return n_active, visits, done
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_: Any, array: Any, at: Any) -> Any:
+    """Ask the processor for a cell that will soon be read. It is a hint, safe at any address."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        word = ir.IntType(32)
+        kind = ir.FunctionType(ir.VoidType(), [address.type, word, word, word])
+        prefetch = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
+        builder.call(prefetch, [address, word(0), word(3), word(1)])  # to read, to keep, as data
+        return context.get_dummy_value()
+
+    return types.void(array, types.intp), generate

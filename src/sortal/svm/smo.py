@@ -20,6 +20,7 @@ from sortal.svm.dual import Solution, bias_of, bounds
 from sortal.tracing import tracer
 
 _MOST_SOLVED_WHOLE = 700
+"""The whole kernel matrix pays for this many rows, or twice as many if several solves share it."""
 _ROUND_ROWS = 512
 _STEPS_AT_A_TIME = 20_000
 
@@ -35,25 +36,21 @@ class SMO:
         max_iter: int,
         shrinking: bool,
         cache_bytes: float,
+        n_solves: int = 1,
     ) -> None:
-        self._kernel, self._points, self._signs = kernel, points, signs
+        self._gram, self._signs = Gram(kernel, points), signs
         self._tol, self._max_iter, self._shrinking = float(tol), max_iter, shrinking
         self._cache_bytes = cache_bytes / 2 if shrinking else cache_bytes
-        self._is_small = len(signs) <= _MOST_SOLVED_WHOLE and 8 * len(signs) ** 2 <= cache_bytes
+        most = _MOST_SOLVED_WHOLE * (2 if n_solves > 2 else 1)
+        self._is_small = len(signs) <= most and 8 * len(signs) ** 2 <= cache_bytes
 
     @cached_property
     def _cache(self) -> KernelCache:
-        return KernelCache(self._kernel, self._points, self._cache_bytes)
+        return KernelCache(self._gram, self._cache_bytes)
 
     @cached_property
     def _whole(self) -> Floats:
-        return self._matrix(self._points)
-
-    def _matrix(self, points: Points) -> Floats:
-        matrix = Gram(self._kernel, points).rows(points)
-        if np.abs(matrix.diagonal()).max() > 1e100:
-            raise SortalError("The kernel's values overflow. Lower degree, gamma or coef0.")
-        return matrix
+        return _matrix(self._gram)
 
     def solve(self, limits: Floats, start: Solution | None = None) -> Solution:
         self._lows, self._highs = bounds(self._signs, limits)
@@ -79,12 +76,15 @@ class SMO:
     def _solve_among(self, active: Ints) -> None:
         """Shrinking: leave the other rows out for a while, then bring their pulls up to date."""
         coefficients, pulls = self._coefficients.copy(), self._pulls.copy()
-        while len(active):
-            points = self._points.take(active)
+        while len(active) > _ROUND_ROWS:
             may_shrink = len(active) > 4 * _ROUND_ROWS
-            cache = KernelCache(self._kernel, points, self._cache_bytes)
+            cache = KernelCache(self._gram.take(active), self._cache_bytes)
             active = self._rounds(cache, active, may_shrink)
             del cache
+        if len(active):
+            if write := tracer():
+                write(f"Step {self._n_iter:,}: solving among {len(active):,} rows")
+            self._steps(_matrix(self._gram.take(active)), active, self._tol / 2)
         self._pulls = pulls - self._cache.times(self._coefficients - coefficients)
 
     def _rounds(self, cache: KernelCache, rows: Ints, may_shrink: bool) -> Ints:
@@ -109,7 +109,7 @@ class SMO:
             up[kept], down[kept] = -np.inf, np.inf
             newest = np.union1d(_least(-up, size // 4), _least(down, size // 4))
             chosen = np.concatenate([kept, newest])
-            matrix = self._matrix(cache.points.take(chosen))
+            matrix = _matrix(cache.gram.take(chosen))
             self._steps(matrix, rows[chosen], max(self._tol, gap / 10) / 2)
             self._pulls[rows] -= cache.times(self._coefficients[rows] - coefficients)
         return rows[:0]
@@ -126,6 +126,13 @@ class SMO:
             self._n_iter += taken
         self._coefficients[rows] = coefficients
         return pulls
+
+
+def _matrix(gram: Gram) -> Floats:
+    matrix = gram.whole()
+    if np.abs(matrix.diagonal()).max() > 1e100:
+        raise SortalError("The kernel's values overflow. Lower degree, gamma or coef0.")
+    return matrix
 
 
 def _least(values: Floats, count: int) -> Ints:
