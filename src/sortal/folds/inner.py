@@ -7,8 +7,10 @@ import numpy as np
 from sklearn.utils import check_random_state
 
 from sortal.arrays import Floats, Ints, are_counts, offsets
-from sortal.data.schema import Kind
+from sortal.data.schema import LEVELLED, Kind
 from sortal.data.table import Table
+
+_BLOCK_CELLS = 2**15
 
 
 def held_out_weights(table: Table, n_folds: int, random_state: Any) -> Iterator[Floats]:
@@ -55,18 +57,17 @@ class _Deck:
 def row_hashes(table: Table, random_state: Any) -> Ints:
     """Zeros add nothing, so that a table hashes alike whether it is dense or sparse."""
     seed = check_random_state(random_state).randint(2**31)
-    salts = _mixed(np.arange(1, len(table.schema.columns) + 1, dtype=np.uint64) + (seed << 32)) | 1
-    hashes = np.zeros(len(table), np.uint64)
-    for index in range(table.n_dense):
-        values = table.values(index)
-        if table.schema.columns[index].kind is Kind.TEXT:
-            lengths = [sum(text.encode(errors="replace")) for text in table.corpora[index].texts]
-            values = np.array([*lengths, 0.0])[table.codes(index)]
-        elif table.schema.levelled[index]:
-            # Rank among the levels in use: a level that only a dropped row had shifts no code.
-            ranks = np.cumsum(table.level_weights(index).any(axis=1))
-            values = np.append(ranks, [0, 0]).astype(np.float64)[table.codes(index)]
-        hashes += _mixed(_bits(values) * salts[index])
+    n_salts = max(len(table.schema.columns), 1)  # a text with no words leaves no column
+    salts = _mixed(np.arange(1, n_salts + 1, dtype=np.uint64) + (seed << 32)) | 1
+    hashes, step = np.zeros(len(table), np.uint64), _BLOCK_CELLS // (len(table) + 1) + 1
+    coded = table.schema.indices(Kind.TEXT, *LEVELLED)
+    dense = table.dense.copy() if coded else table.dense
+    for index in coded:
+        dense[index] = _stand_ins(table, index)[table.codes(index)]
+    for first in range(0, table.n_dense, step):
+        bits = _bits(dense[first : first + step])
+        bits *= salts[first : first + len(bits), None]
+        hashes += _mixed(bits).sum(axis=0)
     if (block := table.block) is not None:
         terms = _mixed(_bits(block.data) * salts[table.n_dense + block.indices])
         sums = np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])
@@ -74,12 +75,26 @@ def row_hashes(table: Table, random_state: Any) -> Ints:
     return np.where(hashes == 0, salts[0], hashes)  # so that a row of zeros moves with the seed too
 
 
+def _stand_ins(table: Table, index: int) -> Ints:
+    """For each code of a text or a level, a number that does not depend on the coding."""
+    if table.schema.columns[index].kind is Kind.TEXT:
+        texts = table.corpora[index].texts
+        return np.array([*(sum(text.encode(errors="replace")) for text in texts), 0])
+    # Rank among the levels in use: a level that only a dropped row had shifts no code.
+    return np.append(np.cumsum(table.level_weights(index).any(axis=1)), [0, 0])
+
+
 def _bits(values: Floats) -> Ints:
-    return _mixed(np.where(np.isnan(values), np.inf, values + 0.0).view(np.uint64))
+    values = values + 0.0  # turns -0.0 into 0.0
+    values[np.isnan(values)] = np.inf
+    return _mixed(values.view(np.uint64))
 
 
 def _mixed(bits: Ints) -> Ints:
-    """SplitMix64's finaliser: each bit of the input changes about half of the output's."""
-    bits = (bits ^ (bits >> 30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ (bits >> 27)) * np.uint64(0x94D049BB133111EB)
-    return np.asarray(bits ^ (bits >> 31))
+    """SplitMix64's finaliser, in place: each bit of the input changes half of the output's."""
+    bits ^= bits >> 30
+    bits *= np.uint64(0xBF58476D1CE4E5B9)
+    bits ^= bits >> 27
+    bits *= np.uint64(0x94D049BB133111EB)
+    bits ^= bits >> 31
+    return bits
