@@ -13,10 +13,11 @@ from sortal.data.schema import Kind
 from sortal.data.text import TEXT_COLUMNS
 from sortal.prepare import layout, scaling
 from sortal.prepare.binning import Bins
+from sortal.prepare.clipping import Clip
 from sortal.prepare.coding import OneHot, Recast
 from sortal.prepare.imputing import Impute
 from sortal.prepare.layout import densified
-from sortal.prepare.scaling import Clip, fit_scaling
+from sortal.prepare.scaling import fit_scaling
 from sortal.prepare.selection import Select
 from sortal.prepare.words import Words
 from tests.prepare.tables import mixed

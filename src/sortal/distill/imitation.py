@@ -19,7 +19,7 @@ from sortal.foreign import as_learner
 from sortal.models.distilled import Distilled, Trial, agreement, distilled_in
 from sortal.models.model import Model, Wrapper
 from sortal.parameters import CLASSIFIER, NONE, SEED, between
-from sortal.prepare.design import merged
+from sortal.prepare.cases import merged
 from sortal.prepare.layout import densified
 from sortal.tracing import tracing
 

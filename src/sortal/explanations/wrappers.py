@@ -22,9 +22,9 @@ from sortal.models.linear_terms import figure
 from sortal.models.model import Wrapper
 from sortal.models.prepared import Prepared
 from sortal.models.resampled import Resampled
+from sortal.prepare.clipping import Clip
 from sortal.prepare.gap_levels import GapLevels
 from sortal.prepare.imputing import Impute
-from sortal.prepare.scaling import Clip
 
 
 @working.register

@@ -14,13 +14,14 @@ from sortal.data.frames import Frame
 from sortal.data.schema import LEVELLED, Column, Kind
 from sortal.data.table import Table
 from sortal.distances import row_groups
+from sortal.distances.spreads import extremes
 from sortal.errors import SortalError
 from sortal.inspection import findings
 from sortal.inspection.report import ColumnSummary, Inspection
 from sortal.prepare.layout import schema_with
 from sortal.prepare.relevance import Relevance
 from sortal.prepare.selection import Select
-from sortal.prepare.statistics import distinct_counts, extremes
+from sortal.prepare.statistics import distinct_counts
 from sortal.readers import Dataset
 
 _TEXT_FOLDS = 5

@@ -9,7 +9,8 @@ from sortal.base import Capabilities, Learner, core_of
 from sortal.data.table import Table
 from sortal.models.linear import Linear
 from sortal.models.linear_terms import Coefficients, coefficients
-from sortal.prepare.design import ClassWeight, Design, class_factors
+from sortal.prepare.cases import ClassWeight, class_factors
+from sortal.prepare.design import Design
 from sortal.prepare.unscaling import linear_model
 
 

@@ -11,7 +11,8 @@ from sortal.linear.base import LinearLearner
 from sortal.linear.descent import descend
 from sortal.models.linear import Linear
 from sortal.parameters import FLAG, at_least
-from sortal.prepare.design import CLASS_WEIGHT, ClassWeight, Design
+from sortal.prepare.cases import CLASS_WEIGHT, ClassWeight
+from sortal.prepare.design import Design
 from sortal.prepare.unscaling import linear_model
 
 _WIDEST_DIRECT = 2000

@@ -9,7 +9,8 @@ from sortal.linear.base import LinearLearner
 from sortal.linear.descent import Loss, descend
 from sortal.models.linear import Linear
 from sortal.parameters import FLAG, NONE, above, one_of, whole
-from sortal.prepare.design import CLASS_WEIGHT, ClassWeight, Design
+from sortal.prepare.cases import CLASS_WEIGHT, ClassWeight
+from sortal.prepare.design import Design
 from sortal.prepare.unscaling import linear_model
 
 

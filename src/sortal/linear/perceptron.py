@@ -16,7 +16,8 @@ from sortal.linear.base import LinearLearner
 from sortal.models.linear import Linear
 from sortal.parallel import checkpoint
 from sortal.parameters import FLAG, NONE, SEED, whole
-from sortal.prepare.design import CLASS_WEIGHT, ClassWeight, Design, merged
+from sortal.prepare.cases import CLASS_WEIGHT, ClassWeight, merged
+from sortal.prepare.design import Design
 from sortal.prepare.unscaling import linear_model
 from sortal.tracing import tracer
 

@@ -21,7 +21,8 @@ from sortal.neural.network import Batch, Network
 from sortal.neural.solvers import Adam, Momentum
 from sortal.parallel import checkpoint
 from sortal.parameters import FLAG, NONE, SEED, Allowed, above, at_least, one_of, whole
-from sortal.prepare.design import CLASS_WEIGHT, ClassWeight, Design, class_factors, merged
+from sortal.prepare.cases import CLASS_WEIGHT, ClassWeight, class_factors, merged
+from sortal.prepare.design import Design
 from sortal.tracing import tracer
 
 MAX_WEIGHTS = 200_000_000

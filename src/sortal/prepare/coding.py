@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 from scipy import sparse
 
-from sortal.arrays import Ints
-from sortal.data.schema import LEVELLED, Column, Kind, Schema
+from sortal.arrays import Ints, offsets
+from sortal.data.schema import LEVELLED, UNSEEN, Column, Kind, Schema
 from sortal.data.table import Table
 from sortal.models.model import require
 from sortal.models.prepared import Step, require_columns
-from sortal.prepare.layout import densified, rearranged, schema_with, seen_codes
+from sortal.prepare.layout import kept_corpora, rearranged, schema_with, seen_codes
 
 _MOST_DENSE_INDICATORS = 200
 _RECASTS = {
@@ -43,6 +43,16 @@ class OneHot(Step, tag="one_hot"):
         return {i: sorted(set(range(len(c.levels))) - set(c.unseen)) for i, c in columns}
 
     @cached_property
+    def _indicators(self) -> dict[int, Ints]:
+        """For each column, by code: the place of a level's indicator among them all, or -1."""
+        found, first = {}, 0
+        for index, levels in self._seen.items():
+            found[index] = np.full(len(self.schema.columns[index].levels) - UNSEEN, -1)
+            found[index][levels] = first + np.arange(len(levels))
+            first += len(levels)
+        return found
+
+    @cached_property
     def _kept(self) -> list[int]:
         return [index for index in range(len(self.schema.columns)) if index not in self._seen]
 
@@ -60,15 +70,19 @@ class OneHot(Step, tag="one_hot"):
         return np.array(self._kept + made, dtype=np.intp)
 
     def apply(self, table: Table) -> Table:
-        blocks = []
-        for index, levels in self._seen.items():
-            codes = seen_codes(table, index, self.schema.columns[index])
-            rows = np.flatnonzero(codes >= 0)
-            cells = rows, np.searchsorted(levels, codes[rows])
-            blocks.append(sparse.csr_array((np.ones(len(rows)), cells), (len(table), len(levels))))
-        coded = rearranged(table, self.output, self._kept, blocks)
-        is_narrow = len(self.output.columns) - coded.n_dense <= _MOST_DENSE_INDICATORS
-        return densified(coded) if is_narrow and table.block is None else coded
+        indicators = np.empty((len(self.columns), len(table)), np.intp)
+        for found, index in zip(indicators, self.columns, strict=True):
+            self._indicators[index].take(table.codes(index), out=found)
+        schema, width = self.output, len(self.output.columns) - len(self._kept)
+        if table.block is None and width <= _MOST_DENSE_INDICATORS:
+            dense = np.zeros((len(schema.columns) + 1, len(table)))  # the last is for gaps
+            dense[: len(self._kept)] = table.dense[self._kept]
+            dense[len(self._kept) :][indicators, np.arange(len(table))] = 1
+            corpora = kept_corpora(table, self._kept)
+            return table.with_columns(schema, dense[:-1], None, corpora)
+        is_seen = indicators.T >= 0
+        cells = np.ones(is_seen.sum()), indicators.T[is_seen], offsets(is_seen.sum(axis=1))
+        return rearranged(table, schema, self._kept, [sparse.csr_array(cells, (len(table), width))])
 
     def describe(self) -> list[str]:
         return ["[column = level] is 1 where that holds, and 0 elsewhere."] if self.columns else []

@@ -1,9 +1,6 @@
 """The design matrix: a table as scaled numbers without gaps, for learners that do arithmetic."""
 
-from collections.abc import Mapping
-from dataclasses import replace
 from functools import cached_property
-from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -11,11 +8,10 @@ from sortal.arrays import Floats, Ints, frozen
 from sortal.data.schema import Kind
 from sortal.data.table import Cells, Table
 from sortal.display import quoted
+from sortal.distances.spreads import mostly_zeros, shared_ranges
 from sortal.errors import SortalError
-from sortal.folds.inner import row_hashes
 from sortal.models.model import Model
 from sortal.models.prepared import Step, prepared
-from sortal.parameters import NONE, Allowed, above, one_of
 from sortal.prepare.coding import OneHot, Recast
 from sortal.prepare.gap_levels import GapLevels
 from sortal.prepare.imputing import Impute
@@ -23,22 +19,12 @@ from sortal.prepare.layout import densified
 from sortal.prepare.scaling import Scale
 from sortal.prepare.standardising import Summary, scaled, summarised
 
-ClassWeight: TypeAlias = str | Mapping[Any, float] | None
-CLASS_WEIGHT = (
-    one_of("balanced")
-    | Allowed(
-        "a dict of numbers above 0 by class",
-        lambda v: isinstance(v, Mapping) and all(map(above(0, 1e30).accepts, v.values())),
-    )
-    | NONE
-)
-
-_MOSTLY_ZEROS = 0.1
-"""The share of cells other than zero below which numbers are taken as counts or indicators."""
 _TYPICAL_SHARE = 0.1
 """A commonest level with no more than this share of the rows cannot stand in for others."""
 _LARGEST_UNSCALED = 1e30
 _PART_CELLS = 2**17
+_LEAST_PART_ROWS = 256
+"""Shorter runs of a column are slow to read."""
 _ALL = slice(None)
 
 
@@ -49,7 +35,7 @@ class Design:
     column becomes indicators, with one for gaps if it has any. Words stay as they are.
 
     Where nearly all numbers are zero, z-scores would blow up the rare columns and lose the zeros,
-    so each column is divided by its range instead.
+    so each column is divided by its range instead, or by the one that `shared_ranges` gives it.
     """
 
     def __init__(self, table: Table, scale: bool) -> None:
@@ -102,12 +88,12 @@ class Design:
 
     def _scale(self, numbers: Ints, summary: Summary) -> None:
         table, low, high = self.table, summary.lows, summary.highs
-        if summary.filled[numbers].mean() >= _MOSTLY_ZEROS * table.weights.sum():
+        if not mostly_zeros(self.source, numbers):
             self.table = densified(table, int(numbers[-1]) + 1)
             offsets, divisors = self.usual, summary.deviations
         else:
             offsets = np.clip(0, low, high) * (np.arange(len(low)) < table.n_dense)
-            divisors = np.maximum(high - offsets, offsets - low)
+            divisors = shared_ranges(self.source, np.maximum(high - offsets, offsets - low))
         self.offsets[numbers] = offsets[numbers]
         self.divisors[numbers] = np.where(divisors[numbers] > 0, divisors[numbers], 1)
         self.steps.append(step := Scale(table.schema, self.offsets, self.divisors))
@@ -137,9 +123,10 @@ class Design:
 
     @cached_property
     def parts(self) -> list[slice]:
-        """Runs of rows that fit the processor's cache. With sparse columns, all rows are one."""
-        n_rows, is_dense = len(self.table), self.table.block is None
-        step = max(_PART_CELLS // (self.width + 1), 128) if is_dense else n_rows
+        """Runs of rows that fit the processor's cache. With sparse or many columns, all are one."""
+        n_rows, step = len(self.table), _PART_CELLS // (self.width + 1)
+        if self.table.block is not None or step < _LEAST_PART_ROWS:
+            return [_ALL]
         return [slice(first, first + step) for first in range(0, n_rows, step)]
 
     def scores(self, weights: Floats, part: slice = _ALL) -> Floats:
@@ -159,31 +146,3 @@ class Design:
     def around(self, inner: Model) -> Model:
         """A model of the source's columns, from a model of the matrix's."""
         return prepared(self.source.schema, self.steps, inner)
-
-
-def merged(table: Table) -> Table:
-    """Equal rows as one with their summed weight, by class and then in an order set by content.
-
-    A solver that is given these does not depend on the order of the rows, and answers for weight 2
-    exactly as for a repeated row. Rows are equal if their 64-bit hashes are.
-    """
-    hashes = row_hashes(table, 0)
-    order = np.argsort(hashes)
-    narrow = table.labels[order].astype(np.min_scalar_type(table.n_classes))  # sorts by radix
-    order = order[np.argsort(narrow, kind="stable")]
-    hashes, labels = hashes[order], table.labels[order]
-    is_new = (hashes[1:] != hashes[:-1]) | (labels[1:] != labels[:-1])
-    starts = np.flatnonzero(np.append(True, is_new))
-    return replace(table.take(order[starts]), weights=np.add.reduceat(table.weights[order], starts))
-
-
-def class_factors(table: Table, class_weight: ClassWeight) -> Floats:
-    """For each row, what scikit-learn's `class_weight` multiplies its weight by."""
-    factors = np.ones(table.n_classes)
-    if isinstance(class_weight, Mapping):
-        for label, factor in class_weight.items():
-            factors[table.schema.class_code(label)] = factor
-    elif class_weight == "balanced":
-        totals = table.class_weights()
-        factors[totals > 0] = totals[totals > 0].mean() / totals[totals > 0]
-    return np.asarray(factors[table.labels])

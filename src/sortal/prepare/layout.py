@@ -9,6 +9,7 @@ from scipy import sparse
 from sortal.arrays import Floats, Ints, Sparse
 from sortal.data.schema import UNSEEN, Column, Schema
 from sortal.data.table import Table
+from sortal.data.text import Corpus
 from sortal.errors import SortalError
 
 MAX_DENSIFIED_CELLS = 500_000_000
@@ -45,8 +46,12 @@ def rearranged(
         blocks.insert(0, table.block[:, positions[~in_full] - table.n_dense])
     blocks = [block for block in blocks if block.shape[1]]
     block = sparse.hstack(blocks, format="csr") if blocks else None
-    corpora = {new: table.corpora[old] for new, old in enumerate(kept) if old in table.corpora}
-    return table.with_columns(schema, table.dense[positions[in_full]], block, corpora)
+    dense = table.dense[positions[in_full]]
+    return table.with_columns(schema, dense, block, kept_corpora(table, kept))
+
+
+def kept_corpora(table: Table, kept: Sequence[int]) -> dict[int, Corpus]:
+    return {new: table.corpora[old] for new, old in enumerate(kept) if old in table.corpora}
 
 
 def mapped(table: Table, schema: Schema, change: Callable[[Floats, Ints], Floats]) -> Table:

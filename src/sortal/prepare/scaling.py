@@ -1,4 +1,4 @@
-"""Bringing numbers to one scale, and wild ones into range."""
+"""Bringing numbers to one scale."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -11,10 +11,11 @@ from sortal.arrays import LARGEST, Floats, Ints
 from sortal.data.schema import Column, Kind, Schema
 from sortal.data.table import Table
 from sortal.display import exact
-from sortal.models.model import require, require_array, require_range
+from sortal.distances.spreads import extremes
+from sortal.models.model import require, require_array
 from sortal.models.prepared import Step
 from sortal.prepare.layout import mapped, schema_with
-from sortal.prepare.statistics import extremes, moments, quantiles
+from sortal.prepare.statistics import moments
 
 METHODS = ("range", "zscore", "unit_length")
 _MOST_SHOWN = 50
@@ -55,8 +56,10 @@ class Scale(Step, tag="scale"):
     def apply(self, table: Table) -> Table:
         def scaled(values: Floats, at: Ints) -> Floats:
             with np.errstate(over="ignore"):
-                shifted = np.clip(values - self.offsets[at], -LARGEST, LARGEST)
-                return np.asarray(np.clip(shifted / self.divisors[at], -LARGEST, LARGEST))
+                values = values - self.offsets[at]
+                values.clip(-LARGEST, LARGEST, out=values)
+                values /= self.divisors[at]
+            return np.asarray(values.clip(-LARGEST, LARGEST, out=values))
 
         return mapped(table, self.output, scaled)
 
@@ -77,8 +80,9 @@ class Scale(Step, tag="scale"):
 
     def check(self) -> None:
         for name, array in ("offsets", self.offsets), ("divisors", self.divisors):
-            require_array(name, array, np.float64, len(self.schema.columns))
-            require_range(name, array, -LARGEST, LARGEST)
+            require_array(
+                name, array, np.float64, len(self.schema.columns), within=(-LARGEST, LARGEST)
+            )
         require((self.divisors > 0).all(), "a divisor is not above zero")
         others = self.schema.indices(*(set(Kind) - {Kind.NUMERIC, Kind.DATE}))
         untouched = (self.offsets[others] == 0) & (self.divisors[others] == 1)
@@ -117,54 +121,6 @@ class UnitLength(Step, tag="unit_length"):
 
     def check(self) -> None:
         pass
-
-
-@dataclass(frozen=True, eq=False)
-class Clip(Step, tag="clip"):
-    """A number beyond its column's bounds is moved to the nearer bound."""
-
-    lows: Floats
-    highs: Floats
-
-    @classmethod
-    def fit(cls, table: Table, reach: float = 3.0) -> Self:
-        """Tukey's fences, for dense numeric columns."""
-        bounds = np.tile([-np.inf, np.inf], (len(table.schema.columns), 1))
-        for index in table.schema.indices(Kind.NUMERIC):
-            if index < table.n_dense:
-                bounds[index] = fences(table, index, reach)
-        return cls(table.schema, bounds[:, 0], bounds[:, 1])
-
-    def apply(self, table: Table) -> Table:
-        return mapped(table, self.output, lambda v, at: np.clip(v, self.lows[at], self.highs[at]))
-
-    def describe(self) -> list[str]:
-        lines = [
-            f"  {low:.12g} <= {column.title} <= {high:.12g}"
-            for column, low, high in zip(self.schema.columns, self.lows, self.highs, strict=True)
-            if np.isfinite([low, high]).any()
-        ]
-        if len(lines) > _MOST_SHOWN:
-            return ["A number far outside its column's quartiles is moved in towards them."]
-        return ["A number beyond these bounds is moved to the nearer one:", *lines] if lines else []
-
-    def check(self) -> None:
-        for name, array in ("lows", self.lows), ("highs", self.highs):
-            require_array(name, array, np.float64, len(self.schema.columns))
-        ordered = (self.lows < self.highs).all()
-        others = self.schema.indices(*(set(Kind) - {Kind.NUMERIC}))
-        untouched = np.isinf(self.lows[others]).all() and np.isinf(self.highs[others]).all()
-        require(ordered and untouched, "the bounds of a column do not suit it")
-
-
-def fences(table: Table, index: int, reach: float) -> tuple[float, float]:
-    """`reach` times the distance between a dense column's quartiles, beyond each of them.
-
-    Equal quartiles give no fences, or a column that is mostly zeros would lose all its meaning.
-    """
-    low, high = quantiles(table, index, [0.25, 0.75]).tolist()
-    margin = reach * (high - low) if low < high else np.inf
-    return low - margin, high + margin
 
 
 def _marked_scaled(schema: Schema, *kinds: Kind) -> Schema:

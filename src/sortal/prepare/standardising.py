@@ -7,9 +7,10 @@ import numpy as np
 
 from sortal.arrays import LARGEST, Floats
 from sortal.data.table import Table
+from sortal.distances.spreads import extremes
 from sortal.jit import kernel, vector_kernel
 from sortal.prepare.scaling import Scale
-from sortal.prepare.statistics import extremes, moments
+from sortal.prepare.statistics import moments
 
 
 class Summary(NamedTuple):
@@ -19,24 +20,21 @@ class Summary(NamedTuple):
     """The weight of its values that are not gaps."""
     means: Floats
     deviations: Floats
-    filled: Floats
-    """The weight of its cells that are not zero."""
     lows: Floats
     highs: Floats
 
 
 def summarised(table: Table) -> Summary:
     lows, highs = extremes(table)
-    found = np.empty((4, len(lows)))
+    found = np.empty((3, len(lows)))
     # Dividing by a power of two is exact, and keeps squares in range.
     scales = np.ldexp(1.0, np.frexp(np.maximum(-lows, highs))[1].clip(-1000, 1000))
     _summarise(table.dense, table.weights, lows, scales, found)
     if table.block is not None:
         sparse_part = table.with_columns(table.schema, table.dense[:0], table.block)
-        found[:3, table.n_dense :] = np.array(moments(sparse_part))[:, :, 0]
-        found[3, table.n_dense :] = table.weights @ (table.block != 0)
-    known, means, deviations, filled = found
-    return Summary(known, means.clip(lows, highs), deviations, filled, lows, highs)
+        found[:, table.n_dense :] = np.array(moments(sparse_part))[:, :, 0]
+    known, means, deviations = found
+    return Summary(known, means.clip(lows, highs), deviations, lows, highs)
 
 
 @vector_kernel
@@ -44,17 +42,16 @@ def _summarise(dense: Floats, weights: Floats, lows: Floats, scales: Floats, fou
     """Values are measured from their column's least, so that equal ones have no deviation."""
     for column in range(len(dense)):
         values, factor = dense[column], 1 / scales[column]
-        low, known, total, filled, squares = lows[column] * factor, 0.0, 0.0, 0.0, 0.0
+        low, known, total, squares = lows[column] * factor, 0.0, 0.0, 0.0
         for row in range(len(values)):
             is_known = values[row] == values[row]
             known += weights[row] if is_known else 0.0
             total += weights[row] * (values[row] * factor - low if is_known else 0.0)
-            filled += weights[row] if values[row] != 0 else 0.0
         mean = low + total / known if known else 0.0
         for row in range(len(values)):
             step = values[row] * factor - mean if values[row] == values[row] else 0.0
             squares += weights[row] * step * step
-        found[0, column], found[1, column], found[3, column] = known, mean / factor, filled
+        found[0, column], found[1, column] = known, mean / factor
         found[2, column] = math.sqrt(squares / known) / factor if known else 0.0
 
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
+from sortal.distances.spreads import extremes
 from sortal.jit import kernel
 
 
@@ -61,20 +62,6 @@ def _moments(values: Floats, cells: Ints, weights: Floats, zeros: Floats) -> Flo
     for cell in range(len(zeros)):
         squares[cell] = math.sqrt(squares[cell] / totals[cell]) if totals[cell] > 0 else 0.0
     return found
-
-
-def extremes(table: Table) -> tuple[Floats, Floats]:
-    """Each column's least and greatest known value; 0 and 0 if it has none."""
-    bounds = []
-    for pick in (np.fmin, np.fmax):
-        found = pick.reduce(table.dense, axis=1, initial=np.nan)
-        if (block := table.block) is not None:
-            has_zero = np.bincount(block.indices, minlength=block.shape[1]) < len(table)
-            rest = np.where(has_zero, 0.0, np.nan)
-            pick.at(rest, block.indices, block.data)
-            found = np.concatenate([found, rest])
-        bounds.append(np.nan_to_num(found))
-    return bounds[0], bounds[1]
 
 
 def known_in_order(table: Table, index: int) -> Ints:

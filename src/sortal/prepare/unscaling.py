@@ -1,11 +1,10 @@
 """From weights on a design matrix to terms in the user's own units and levels."""
 
-import math
 from typing import NamedTuple
 
 import numpy as np
 
-from sortal.arrays import Floats
+from sortal.arrays import Bools, Floats
 from sortal.data.schema import GAP, LEVELLED, Kind
 from sortal.models.linear import Linear
 from sortal.models.linear_terms import DAY, LevelWeights, LinearTerm, NumberWeights
@@ -28,10 +27,12 @@ def unscaled(design: Design, weights: Floats, intercept: Floats) -> Unscaled:
     terms: list[LinearTerm] = []
     if len(numbers := np.flatnonzero(used & ~schema.levelled[origins])):
         columns = origins[numbers].astype(np.int64)
-        kinds = [schema.columns[index].kind for index in columns]
-        is_word = np.array([kind is Kind.WORD for kind in kinds])
+        is_word, is_date = (
+            np.isin(columns, schema.indices(kind) if kind in schema.kinds else [])
+            for kind in (Kind.WORD, Kind.DATE)
+        )
         spreads = np.sqrt(design.variances[numbers]) * design.divisors[columns]
-        units = np.array(list(map(_unit, kinds, spreads.tolist())))
+        units = _units(np.where(is_word, 0, spreads), is_date)
         intercept += np.where(is_word, 0, design.means[numbers]) @ by_column[numbers]
         per_unit = by_column[numbers] * (units / design.divisors[columns])[:, None]
         centres = np.where(is_word, 0, design.usual[columns])
@@ -78,12 +79,10 @@ def linear_model(
     )
 
 
-def _unit(kind: Kind, spread: float) -> float:
-    """The round step for which a weight is given: 1, unless that is far from the spread."""
-    if kind is Kind.WORD or not spread:
-        return 1.0
-    spread = max(spread, 1e-300)
-    base = DAY if kind is Kind.DATE and spread >= DAY else 1.0
-    return (
-        base if 0.1 <= spread / base < 100 else base * 10.0 ** math.floor(math.log10(spread / base))
-    )
+def _units(spreads: Floats, is_date: Bools) -> Floats:
+    """The round steps for which weights are given: 1 or a day, unless far from the spread."""
+    bases = np.where(is_date & (spreads >= DAY), DAY, 1.0)
+    ratios = np.where(spreads > 0, np.maximum(spreads, 1e-300) / bases, 1)
+    powers = np.where((ratios >= 0.1) & (ratios < 100), 0, np.floor(np.log10(ratios)))
+    # Python's powers of ten are the nearest floats, which NumPy's need not be.
+    return np.asarray(bases * [10.0**power for power in powers.tolist()])

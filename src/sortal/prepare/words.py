@@ -11,7 +11,7 @@ from sortal.arrays import Floats, Ints, Sparse
 from sortal.data.schema import Column, Kind, Schema
 from sortal.data.table import Table
 from sortal.display import counted, quoted
-from sortal.models.model import require, require_array, require_range
+from sortal.models.model import require, require_array
 from sortal.models.prepared import Step
 from sortal.prepare.layout import rearranged, schema_with
 
@@ -106,8 +106,7 @@ class Words(Step, tag="words"):
         require(len(self.vocabularies) == n_texts, "vocabularies and texts differ in number")
         require(self.weighting in WEIGHTINGS, "words have an unknown weighting")
         n_factors = sum(map(len, self.vocabularies)) if self.weighting == "tfidf" else 0
-        require_array("idf", self.idf, np.float64, n_factors)
-        require_range("idf", self.idf, 1e-3, 1e3)
+        require_array("idf", self.idf, np.float64, n_factors, within=(1e-3, 1e3))
 
 
 def _picker(positions: Ints, width: int) -> Sparse:

@@ -13,6 +13,7 @@ from sortal.distances import merged_duplicates, neighbour_votes
 from sortal.parameters import CLASSIFIER, FLAG, NONE, one_of, whole
 from sortal.prepare import imputing, scaling
 from sortal.prepare.chain import Chain
+from sortal.prepare.clipping import Clip
 from sortal.prepare.coding import OneHot
 from sortal.prepare.words import WEIGHTINGS, Words
 from sortal.preprocessing.preparer import Preparer
@@ -104,7 +105,7 @@ class CleanClassifier(Preparer):
         if self.drop_duplicates:
             _keep(chain, _without_duplicates(chain.table), "as duplicates")
         if self.clip_outliers and chain.has(Kind.NUMERIC):
-            chain.add(scaling.Clip.fit(chain.table))
+            chain.add(Clip.fit(chain.table))
         if self.edit_labels:
             edited = _edited(chain.table, self.n_neighbors)
             _keep(chain, edited, "whose neighbours contradict the label")

@@ -9,11 +9,11 @@ import numpy as np
 from sortal.arrays import Floats, Ints
 from sortal.calibration import Sigmoid
 from sortal.data.schema import Kind
+from sortal.distances.spreads import extremes
 from sortal.models.kernel_machine import Plane, SupportVectors
 from sortal.models.kernels import Points
+from sortal.prepare.clipping import Clip
 from sortal.prepare.design import Design
-from sortal.prepare.scaling import Clip
-from sortal.prepare.statistics import extremes
 from sortal.prepare.unscaling import unscaled
 
 

@@ -21,7 +21,8 @@ from sortal.models.kernels import KERNELS, MAX_DEGREE, Kernel, Points
 from sortal.models.linear_terms import Coefficients, coefficients
 from sortal.parallel import map_jobs
 from sortal.parameters import FLAG, JOBS, NONE, SEED, above, one_of, whole
-from sortal.prepare.design import CLASS_WEIGHT, ClassWeight, Design, class_factors, merged
+from sortal.prepare.cases import CLASS_WEIGHT, ClassWeight, class_factors, merged
+from sortal.prepare.design import Design
 from sortal.svm.assembly import Pair, plane, support_vectors, within_reach
 from sortal.svm.coordinate_descent import CoordinateDescent
 from sortal.svm.dual import Solution, Solver
@@ -178,7 +179,8 @@ class SVMClassifier(Learner):
                 write(f"{names[pair[1]]} against {names[pair[0]]}")
             rows = np.concatenate([members[code] for code in pair])
             signs = np.where(design.labels[rows] == pair[1], 1.0, -1.0)
-            solver = self._solver(kernel, points.take(rows), signs, seed)
+            own = points if len(members) == 2 else points.take(rows)
+            solver = self._solver(kernel, own, signs, seed)
             found = solver.solve(self.C * cases[rows])
             sigmoid = self._sigmoid(solver, found, signs, cases[rows], held_out[:, rows])
             used = np.flatnonzero(found.coefficients)
@@ -241,7 +243,14 @@ class SVMClassifier(Learner):
             )
         most, room = self.max_iter or 2_000_000 + 200 * len(signs), self.cache_size * 2**20
         return SMO(
-            kernel, points, signs, tol=tol, max_iter=most, shrinking=shrinking, cache_bytes=room
+            kernel,
+            points,
+            signs,
+            tol=tol,
+            max_iter=most,
+            shrinking=shrinking,
+            cache_bytes=room,
+            n_solves=1 + self.n_folds * self.probability,
         )
 
     def _sigmoid(

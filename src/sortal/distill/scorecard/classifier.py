@@ -24,7 +24,7 @@ from sortal.models.rules import class_counts
 from sortal.models.scorecard import Scorecard, even_score
 from sortal.parallel import checkpoint
 from sortal.parameters import FLAG, NONE, Allowed, above, at_least, between, instance, whole
-from sortal.prepare.design import merged
+from sortal.prepare.cases import merged
 from sortal.prepare.layout import densified
 from sortal.tracing import say
 

@@ -9,9 +9,10 @@ from scipy.special import chdtrc, kolmogorov
 
 from sortal.arrays import Floats, Ints
 from sortal.data.table import Table
+from sortal.distances.spreads import extremes
 from sortal.distill.states import Grid
 from sortal.distill.trepan.m_of_n import MofN
-from sortal.prepare.statistics import extremes, moments
+from sortal.prepare.statistics import moments
 
 _SIGNIFICANCE = 0.1
 _LEAST_CASES = 10

@@ -26,11 +26,12 @@ from sortal.exporters.refusals import refusal
 from sortal.models.model import Model
 from sortal.models.prepared import Prepared, Step
 from sortal.prepare.binning import Bins
+from sortal.prepare.clipping import Clip
 from sortal.prepare.coding import OneHot, Recast
 from sortal.prepare.counting import Counts
 from sortal.prepare.gap_levels import GapLevels
 from sortal.prepare.imputing import Impute
-from sortal.prepare.scaling import Clip, Scale, UnitLength
+from sortal.prepare.scaling import Scale, UnitLength
 from sortal.prepare.selection import Select
 from sortal.prepare.words import Words
 
