@@ -2,8 +2,7 @@
 
 python -m benchmarks.linear_speed [LEARNER ...]
 
-Every learner gets the same z-scored numbers. For the last columns, pip install
-scikit-learn-intelex. A dash means that it is absent, or has no such learner.
+Every learner gets the same z-scored numbers. scikit-learn-intelex runs too, if it is installed.
 """
 
 import sys
@@ -70,22 +69,22 @@ def main():
         ("mlp", neural_network.MLPClassifier(random_state=0), [large[0], ("clusters", 8_000)]),
     ]
     intelex = intelex_peers()
-    print(
-        "| Learner | Data | Seconds | Accuracy | scikit-learn | Seconds | Accuracy | Times as fast "
-        "| intelex's seconds | Accuracy | Times as fast |"
-    )
-    print("|---|---|--:|--:|---|--:|--:|--:|--:|--:|--:|")
+    print("| Learner | Table | Seconds | Peer | Peer's | Times as fast | Accuracy | Peer's |")
+    print("|---|---|--:|---|--:|--:|--:|--:|")
     for spec, peer, tables in races:
+        if sys.argv[1:] and spec.split("(")[0] not in sys.argv[1:]:
+            continue
         name = type(peer).__name__
-        for table in tables if not sys.argv[1:] or spec.split("(")[0] in sys.argv[1:] else ():
-            with threadpool_limits(1):
-                seconds, accuracy = fitted(sortal.learner(spec), *data(*table))
-                peers = [fitted(p, *data(*table)) for p in (peer, intelex.get(name)) if p]
-            cells = [f"{s:.3g} | {100 * right:.2f} | {s / seconds:.1f}" for s, right in peers]
-            cells += ["- | - | -"] * (2 - len(peers))
-            ours = f"`{spec}` | {table[0]}, {table[1]:,} | {seconds:.3g} | {100 * accuracy:.2f}"
-            print(f"| {ours} | {name} | {' | '.join(cells)} |", flush=True)
+        peers = {name: peer} | ({f"intelex's {name}": intelex[name]} if name in intelex else {})
+        for table, n_rows in tables:
+            seconds, right = fitted(sortal.learner(spec), *data(table, n_rows))
+            for title, classifier in peers.items():
+                theirs, accuracy = fitted(classifier, *data(table, n_rows))
+                ours = f"`{spec}` | {table}, {n_rows:,} rows | {seconds:.3g}"
+                times = f"{title} | {theirs:.3g} | {theirs / seconds:.1f}"
+                print(f"| {ours} | {times} | {right:.1%} | {accuracy:.1%} |", flush=True)
 
 
 if __name__ == "__main__":
-    main()
+    with threadpool_limits(1):
+        main()
