@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 import sortal
 from sortal.base import adopt
 from sortal.evaluation.costs import with_costs
-from sortal.exporters.lowering import kinds
+from sortal.exporters import refusals
 from sortal.models.decision import Threshold
 from tests.exporters import examples
 from tests.exporters.examples import CASES, MAIN, PUBLIC, VARIANTS, fitted, loans
@@ -106,7 +106,7 @@ def test_every_saved_sample_is_exact_or_refused(path):
         sortal.export(classifier, "python")
     except sortal.SortalError as error:
         reason = str(error)
-        assert any(known in reason for known in kinds._REASONS.values())
+        assert any(known in reason for known in refusals._KINDS.values())
     else:
         assert_exact(classifier, rows, "python")
 
