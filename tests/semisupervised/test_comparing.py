@@ -30,11 +30,14 @@ def test_unlabelled_rows_of_a_tested_group_or_time_are_withheld(key, taught):
     values = np.arange(300) // 30
     found = sortal.compare(X, y.where(y.index % 3 == 0), ["em"], folds=3, **{key: values})
     tested = found.predictions.query("learner == 'em'").groupby("fold")["row"]
-    # It takes turns with its twin that has labels alone, and each is first fitted on all rows.
-    for table, (_, rows) in zip(taught[2::2], tested, strict=True):
-        assert (table.labels < 0).any()
-        assert not set(values[table.positions]) & set(values[rows])
-        assert key == "groups" or table.positions.max() < rows.min()
+    with_blanks = [table for table in taught if (table.labels < 0).any()]
+    for _, rows in tested:
+        # Fits come in any order, so a fold's are known by their labelled rows.
+        own = [t for t in with_blanks if not set(t.positions[t.labels >= 0]) & set(rows)]
+        assert own
+        for table in own:
+            assert not set(values[table.positions]) & set(values[rows])
+            assert key == "groups" or table.positions.max() < rows.min()
 
 
 def test_hidden_labels_are_hidden_from_every_learner(taught):
