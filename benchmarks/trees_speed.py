@@ -29,12 +29,15 @@ def fitted(classifier, train, test, repeats):
     return min(times), classifier.score(*test)
 
 
-def megabytes(make, n_rows):
-    """By how much fitting raises the peak resident memory of a new process, on Linux."""
+def megabytes(module, make, n_rows):
+    """By how much fitting raises the resident memory of a new process at its peak, and that peak.
+
+    Needs Linux and glibc. The heap that making the rows has freed is given back first, or a fit
+    would use tens of megabytes of it unseen.
+    """
     script = f"""
-import re, sortal
+import ctypes, gc, re, {module}
 from pathlib import Path
-from sklearn.tree import DecisionTreeClassifier
 from benchmarks.agrawal import agrawal
 
 def peak():
@@ -42,12 +45,14 @@ def peak():
 
 X, y = agrawal({n_rows})
 {make}.fit(X[:500], y[:500])
+gc.collect()
+ctypes.CDLL(None).malloc_trim(0)
 Path("/proc/self/clear_refs").write_text("5")
 before = peak()
 {make}.fit(X, y)
-print(peak() - before)
+print(peak() - before, peak())
 """
-    return float(subprocess.check_output([sys.executable, "-c", script]))
+    return [float(x) for x in subprocess.check_output([sys.executable, "-c", script]).split()]
 
 
 def main():
@@ -74,11 +79,12 @@ def main():
             accuracies = f"{100 * ours[1]:.2f} | {100 * theirs[1]:.2f}"
             print(f"| `{spec}` | {n_rows:,} | {peer} | {times} | {accuracies} |", flush=True)
     if "--no-million" not in sys.argv:
-        makers = f"sortal.learner({FULL_TREE!r})", "DecisionTreeClassifier()"
-        ours, theirs = (megabytes(make, 1_000_000) for make in makers)
+        ours = megabytes("sortal", f"sortal.learner({FULL_TREE!r})", 1_000_000)
+        theirs = megabytes("sklearn.tree", "sklearn.tree.DecisionTreeClassifier()", 1_000_000)
         print(
-            f"\nAt 1,000,000 rows, the full tree adds {ours:.0f} MB to the peak resident memory, "
-            f"and scikit-learn's {theirs:.0f} MB."
+            f"\nAt 1,000,000 rows, the full tree adds {ours[0]:.0f} MB to the peak resident "
+            f"memory, and scikit-learn's {theirs[0]:.0f} MB.\nWith the rows and the libraries, the "
+            f"whole processes peak at {ours[1]:.0f} MB and {theirs[1]:.0f} MB."
         )
 
 

@@ -40,7 +40,8 @@ def enlarged(array: Ints, length: int) -> Ints:
     """The array if it is this long, and else a copy with zeros to spare."""
     if len(array) >= length:
         return array
-    larger = np.zeros((2 * length, *array.shape[1:]), array.dtype)
+    spare = max(length // 8, min(length, 8192))  # the nodes of a full tree count in the peak memory
+    larger = np.zeros((length + spare, *array.shape[1:]), array.dtype)
     larger[: len(array)] = array
     return larger
 

@@ -71,6 +71,10 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
             "sortal.read, or choose sliq, sprint or naive_bayes, which stream."
         )
 
+    def _sorts_once(self) -> bool:
+        """Whether it needs each column's order only once, so that `fit` may use a lean table."""
+        return False
+
     def _core_learner(self) -> "Learner":
         """The learner that decides what becomes of unlabelled rows: a wrapper's inner one."""
         return self
@@ -126,7 +130,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
                 )
             self._check_streamed(X)
             return adopt(self, self._learn_source(X))
-        table = training_table(X, y, sample_weight)
+        table = training_table(X, y, sample_weight, lean=self._sorts_once())
         if not takes_unlabelled(self) and (blank := int((table.labels < 0).sum())):
             notice(f"Set aside {counted(blank, 'row')} with no label.")
         return fit_table(self, table)
@@ -147,8 +151,9 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
 
     def predict(self, X: Any) -> NDArray[Any]:
         """The class of each row."""
-        codes = np.concatenate([self.model_.decide(piece) for piece in self._probabilities(X)])
-        return np.asarray(self.classes_.take(codes))
+        # Narrow codes, since fresh memory costs as much as a small tree's descent.
+        codes = [self.model_.decide(piece).astype(np.uint16) for piece in self._probabilities(X)]
+        return np.asarray(self.classes_[np.concatenate(codes)])
 
     def _probabilities(self, X: Any) -> Iterator[Floats]:
         model, owner = model_of(self), type(self).__name__

@@ -27,8 +27,8 @@ _MOST_UNSEEN = 100_000
 _NUMBER = re.compile(r"[-+]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
-def training_table(X: Any, y: Any, sample_weight: Any = None) -> Table:
-    """Labelled rows under the schema that their types and values imply."""
+def training_table(X: Any, y: Any, sample_weight: Any = None, *, lean: bool = False) -> Table:
+    """Labelled rows under the schema that their types and values imply. `Table.of` has `lean`."""
     frame = Frame(X)
     if frame.n_rows == 0 or frame.n_columns == 0:
         missing = "rows" if frame.n_columns else "columns"
@@ -45,7 +45,10 @@ def training_table(X: Any, y: Any, sample_weight: Any = None) -> Table:
         columns = tuple(_infer(*pair, frame) for pair in zip(names, sources, strict=True))
     target = name if isinstance(name := getattr(y, "name", None), str) and name else None
     schema = Schema(columns, classes, target, frame.names is not None, frame.reading)
-    table = _encode_columns(schema, sources) if sources else _encode_numbers(schema, frame)
+    if sources:
+        table = _encode_columns(schema, sources, lean)
+    else:
+        table = _encode_numbers(schema, frame, lean=lean)
     weights = encode_weights(sample_weight, frame.n_rows)
     check_mean_weight(weights.sum() / np.count_nonzero(weights))
     return replace(table, labels=labels, weights=weights)
@@ -164,12 +167,14 @@ def _match_columns(schema: Schema, frame: Frame, owner: str) -> Sequence[int]:
     return positions
 
 
-def _encode_numbers(schema: Schema, frame: Frame, positions: Sequence[int] | None = None) -> Table:
+def _encode_numbers(
+    schema: Schema, frame: Frame, positions: Sequence[int] | None = None, lean: bool = False
+) -> Table:
     if frame.block is None:
         assert frame.array is not None
-        dense = np.ascontiguousarray(frame.array.T, dtype=np.float64)
-        _refuse_infinite(schema, dense)
-        return Table.of(schema, dense)
+        table = Table.of(schema, frame.array.T, lean=lean)
+        _refuse_infinite(schema, table.strided_cells.dense)
+        return table
     block: Sparse = frame.block[:, positions] if isinstance(positions, list) else frame.block
     if len(infinite := np.flatnonzero(np.isinf(block.data))):
         row = int(np.searchsorted(block.indptr, infinite[0], side="right")) - 1
@@ -177,7 +182,9 @@ def _encode_numbers(schema: Schema, frame: Frame, positions: Sequence[int] | Non
     return Table.of(schema, np.empty((0, frame.n_rows)), block)
 
 
-def _encode_columns(schema: Schema, sources: Sequence[Numbers | Strings]) -> Table:
+def _encode_columns(
+    schema: Schema, sources: Sequence[Numbers | Strings], lean: bool = False
+) -> Table:
     first = sources[0]
     n_rows = len(first.values if isinstance(first, Numbers) else first.positions)
     dense, corpora = np.empty((len(sources), n_rows)), {}
@@ -198,7 +205,7 @@ def _encode_columns(schema: Schema, sources: Sequence[Numbers | Strings]) -> Tab
             values = _parse(column, strings)
         np.append(values, np.nan).take(strings.positions, out=dense[index], mode="wrap")
     _refuse_infinite(schema, dense)
-    return Table.of(schema, dense, corpora=corpora)
+    return Table.of(schema, dense, corpora=corpora, lean=lean)
 
 
 def _require_same_scale(column: Column, source: Numbers) -> None:

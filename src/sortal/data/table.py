@@ -24,18 +24,35 @@ class Cells(NamedTuple):
     data: Floats
 
 
+class StridedCells(Cells):
+    """Cells whose dense columns may lie in memory in any order, as a user's array does."""
+
+
 class _Store:
     """Values and their sort order, shared by all tables that differ only in labels or weights."""
 
-    def __init__(self, dense: Floats, block: Sparse | None, corpora: Mapping[int, Corpus]) -> None:
-        self.dense = frozen(dense, np.float64)
+    def __init__(
+        self, dense: Floats, block: Sparse | None, corpora: Mapping[int, Corpus], lean: bool = False
+    ) -> None:
+        if lean and dense.dtype == np.float64:
+            self.strided = dense.view()
+            self.strided.flags.writeable = False
+        else:
+            self.strided = self.dense = frozen(dense, np.float64)
+        self.lean = lean
         self.block = block
         self.corpora = corpora
         self.parent: tuple[_Store, Ints] | None = None
         self._orders: dict[int, Ints] = {}
 
+    @cached_property
+    def dense(self) -> Floats:
+        return frozen(self.strided)
+
     def take(self, rows: Ints) -> "_Store":
         block = None if self.block is None else self.block[rows]
+        if self.lean:
+            return _Store(self.strided[:, rows], block, self.corpora, lean=True)
         subset = _Store(self.dense.take(rows, axis=1), block, self.corpora)
         # Filtering the parent's order pays only for a large part, and is stable only in row order.
         if 2 * len(rows) >= self.dense.shape[1] and (rows[1:] > rows[:-1]).all():
@@ -43,14 +60,17 @@ class _Store:
         return subset
 
     def order(self, index: int) -> Ints:
-        if index not in self._orders:
-            if self.parent is None:
-                order = _stable_order(self.dense[index])
-            else:
-                order = self._positions.take(self.parent[0].order(index))
-                order = order.compress(order >= 0)
-            self._orders[index] = frozen(order, np.int32)
-        return self._orders[index]
+        if index in self._orders:
+            return self._orders[index]
+        if self.parent is None:
+            order = _stable_order(np.ascontiguousarray(self.strided[index]))
+        else:
+            order = self._positions.take(self.parent[0].order(index))
+            order = order.compress(order >= 0)
+        order = frozen(order, np.int32)
+        if not self.lean:
+            self._orders[index] = order
+        return order
 
     @cached_property
     def _positions(self) -> Ints:
@@ -62,18 +82,17 @@ class _Store:
 
     @cached_property
     def has_gaps(self) -> bool:
-        return bool(np.isnan(self.dense).any() or np.isnan(self.cells.data).any())
+        return bool(np.isnan(self.strided).any() or np.isnan(self.sparse_cells[2]).any())
 
     @cached_property
     def by_column(self) -> Sparse:
         return sparse.csc_array(self.block)
 
     @cached_property
-    def cells(self) -> Cells:
+    def sparse_cells(self) -> tuple[Ints, Ints, Floats]:
         if (block := self.block) is None:
-            return Cells(self.dense, *_NO_BLOCK)
-        return Cells(
-            self.dense,
+            return _NO_BLOCK
+        return (
             frozen(block.indptr, np.int64),
             frozen(block.indices, np.int32),
             frozen(block.data, np.float64),
@@ -109,12 +128,17 @@ class Table:
         dense: Floats,
         block: Sparse | None = None,
         corpora: Mapping[int, Corpus] | None = None,
+        *,
+        lean: bool = False,
     ) -> "Table":
-        """Unlabelled rows of weight 1. `dense` is columns by rows, `block` rows by columns."""
-        n_rows, store = dense.shape[1], _Store(dense, _canonical(block), corpora or {})
-        return cls(
-            schema, np.full(n_rows, GAP, np.int32), np.ones(n_rows), np.arange(n_rows), store
-        )
+        """Unlabelled rows of weight 1. `dense` is columns by rows, `block` rows by columns.
+
+        A `lean` table is for a single use. It keeps no sort order, and reads `dense` where it lies
+        until someone asks for it in C order.
+        """
+        n_rows, store = dense.shape[1], _Store(dense, _canonical(block), corpora or {}, lean)
+        positions = np.arange(n_rows, dtype=np.int32)
+        return cls(schema, np.full(n_rows, GAP, np.int32), np.ones(n_rows), positions, store)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -125,7 +149,7 @@ class Table:
 
     @property
     def n_dense(self) -> int:
-        return len(self.dense)
+        return len(self._store.strided)
 
     @property
     def dense(self) -> Floats:
@@ -144,7 +168,12 @@ class Table:
 
     @property
     def cells(self) -> Cells:
-        return self._store.cells
+        return Cells(self._store.dense, *self._store.sparse_cells)
+
+    @property
+    def strided_cells(self) -> StridedCells:
+        """`cells`, without the copy that a lean table makes for them."""
+        return StridedCells(self._store.strided, *self._store.sparse_cells)
 
     @property
     def has_gaps(self) -> bool:
@@ -153,7 +182,7 @@ class Table:
     def values(self, index: int) -> Floats:
         """One column in full, dense or not."""
         if index < self.n_dense:
-            return np.asarray(self.dense[index])
+            return frozen(self._store.strided[index]) if self._store.lean else self.dense[index]
         return np.asarray(self._store.by_column[:, [index - self.n_dense]].toarray().ravel())
 
     def codes(self, index: int) -> Ints:
@@ -240,7 +269,8 @@ def _stable_order(values: Floats) -> Ints:
     keys |= np.arange(len(values))
     keys.sort()
     keys &= (1 << row_bits) - 1
-    ordered = values.take(keys)
-    if (ordered[1:] < ordered[:-1]).any():
-        return keys.take(np.argsort(ordered, kind="stable"))
+    keys = keys.astype(np.int32)
+    values = values[keys]
+    if (values[1:] < values[:-1]).any():
+        return keys.take(np.argsort(values, kind="stable"))
     return keys

@@ -79,6 +79,9 @@ class C45Classifier(Learner):
         self.max_depth = max_depth
         self.smoothing = smoothing
 
+    def _sorts_once(self) -> bool:
+        return True
+
     def _learn(self, table: Table) -> Tree:
         recipe = Recipe(
             criterion=ENTROPY,

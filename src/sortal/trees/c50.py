@@ -114,6 +114,9 @@ class C50Classifier(Learner):
         self.smoothing = smoothing
         self.random_state = random_state
 
+    def _sorts_once(self) -> bool:
+        return self.trials == 1 and not self.winnow
+
     def _learn(self, table: Table) -> Model:
         excluded = None
         if self.winnow:

@@ -151,6 +151,9 @@ class CARTClassifier(Learner):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
+    def _sorts_once(self) -> bool:
+        return not self.prune
+
     def _learn(self, table: Table) -> Model:
         risk = Risk(self._prior_factors(table), self._loss_matrix(table))
         recipe, scale = self._recipe(), risk.scale

@@ -156,6 +156,9 @@ class HuntClassifier(Learner):
         if self.nominal_split == "merged" and self.criterion not in ("entropy", "gain_ratio"):
             raise SortalError("nominal_split='merged' needs criterion 'entropy' or 'gain_ratio'.")
 
+    def _sorts_once(self) -> bool:
+        return self.pruning != "cost_complexity"
+
     def _learn(self, table: Table) -> Tree:
         recipe = Recipe(
             criterion=CRITERIA.index(self.criterion),

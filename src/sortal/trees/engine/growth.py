@@ -1,8 +1,10 @@
 """Growing a tree: the Python that drives the kernels, and makes room for them."""
 
+from typing import Any
+
 import numpy as np
 
-from sortal.arrays import Floats, Ints, offsets, ranges
+from sortal.arrays import Floats, Ints, enlarged, offsets, ranges
 from sortal.data.table import Table
 from sortal.models.routing import Nodes, Tests
 from sortal.parallel import checkpoint
@@ -10,7 +12,7 @@ from sortal.tracing import tracer
 from sortal.trees.draft import Draft
 from sortal.trees.engine import state, steps
 from sortal.trees.engine.placement import Placement
-from sortal.trees.engine.recipe import FRACTIONAL, SURROGATE, UNLIMITED, Recipe
+from sortal.trees.engine.recipe import SURROGATE, UNLIMITED, Recipe
 from sortal.trees.engine.state import Lists, Sapling
 from sortal.trees.engine.working import Working
 
@@ -53,17 +55,18 @@ class Growth:
             max_surrogates=min(recipe.max_surrogates, table.n_dense) * (recipe.gaps == SURROGATE),
             max_intervals=min(recipe.max_intervals, max(len(table), 2)),
         ).typed()
-        rows = state.training_rows(table, recipe, excluded)
+        # Counting and sorting need much room for a moment, so they come before the other arrays.
+        counts, lists = table.class_weights(), state.sorted_lists(table, recipe)
+        rows = state.training_rows(table, recipe, excluded, counts)
         width = state.most_branches(rows, recipe)
-        lists = state.sorted_lists(table, recipe.gaps == FRACTIONAL and table.has_gaps)
         self.work = state.Workspace(
             recipe,
             rows,
             state.sorted_block(table),
             lists,
-            state.empty_tally(table, width, scale, traced),
+            state.empty_tally(table, recipe, width, scale, traced),
             state.empty_scratch(table, recipe, width),
-            state.seedling(table, lists.entries.shape[1]),
+            state.seedling(counts, lists.entries.shape[1]),
         )
         self.logs: dict[int, Floats] = {}
         """What the search of each node recorded, if it is traced."""
@@ -113,11 +116,22 @@ class Growth:
         )
 
     def _make_room(self) -> None:
-        sapling, width = self.work.sapling, len(self.work.tally.keys)
-        counters, per_node = sapling.counters[0], self.recipe.max_surrogates + 1
-        n_keys = sapling.tests.start[counters["tests"]] + per_node * width + 512
+        """A part at a time, so that the whole tree is never held twice."""
+        counters, width = self.work.sapling.counters[0], len(self.work.tally.keys)
+        per_node, n_open = self.recipe.max_surrogates + 1, counters["frontier"] + 512
+        n_keys = self.work.sapling.tests.start[counters["tests"]] + per_node * width + 512
         n_nodes, n_tests = counters["nodes"] + width + 512, counters["tests"] + per_node + 256
-        self.work = self.work._replace(sapling=state.with_room(sapling, n_nodes, n_tests, n_keys))
+        if len(self.work.sapling.segments) < n_nodes:
+            self._keep(segments=enlarged(self.work.sapling.segments, n_nodes))
+            self._keep(nodes=Nodes._make(enlarged(a, n_nodes) for a in self.work.sapling.nodes))
+        self._keep(
+            tests=state.with_room(self.work.sapling.tests, n_tests, n_keys),
+            frontier=enlarged(self.work.sapling.frontier, n_open),
+            priority=enlarged(self.work.sapling.priority, n_nodes),
+        )
+
+    def _keep(self, **parts: Any) -> None:
+        self.work = self.work._replace(sapling=self.work.sapling._replace(**parts))
 
     def _read_log(self, node: int) -> None:
         tally = self.work.tally

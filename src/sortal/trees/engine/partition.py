@@ -33,8 +33,8 @@ def partition(
             lists.weights[start + place] = target_weights[place]
     if in_place and len(children) == 2:
         _mark_right(lists.entries[-1, start:end], rows.branch, lists.goes_right)
-        for index in range(len(lists.entries)):
-            _halve(lists.entries[index, start:end], lists.buffer, lists.goes_right)
+        for index in range(len(lists.entries)):  # `branch` is done with, and serves as the buffer
+            _halve(lists.entries[index, start:end], rows.branch, lists.goes_right)
         return
     for index in range(len(lists.entries)):
         entries = lists.entries[index, start:end]

@@ -47,6 +47,11 @@ class Recipe(NamedTuple):
     tolerance: float = 1e-12
     """A candidate replaces an earlier one only if it is better by more than this."""
 
+    def is_binary(self) -> bool:
+        """Whether every split has two branches."""
+        forms = {self.nominal_split, self.ordinal_split}
+        return forms <= {BINARY, THRESHOLD} and self.max_intervals == 2 and self.gaps != BRANCH
+
     def typed(self) -> "Recipe":
         """With every field in its declared type: any other would compile the kernels again."""
         return Recipe._make(type(d)(value) for d, value in zip(Recipe(), self, strict=True))

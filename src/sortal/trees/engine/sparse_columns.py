@@ -46,7 +46,7 @@ def list_column(
     All of a class's zeros are one entry. Returns the list's length and where the places end.
     """
     found, n_rows = block.found[0], len(rows.branch)
-    zeros = rows.weights[n_rows:]
+    zeros = rows.writable_weights[n_rows:]
     for label in range(len(counts)):
         zeros[label] = counts[label]
     end = start

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
+from numba import types
+from numba.extending import typeof_impl
 
 from sortal.arrays import Floats, Ints, enlarged, frozen
-from sortal.data.table import Cells, Table
+from sortal.data.table import StridedCells, Table
 from sortal.errors import SortalError
 from sortal.jit import kernel
 from sortal.models import routing
 from sortal.models.routing import Nodes, Tests
 from sortal.models.tree import column_kinds
-from sortal.trees.engine.recipe import BEST, EXCLUDED, THRESHOLD, Recipe
+from sortal.trees.engine.recipe import BEST, EXCLUDED, FRACTIONAL, GINI, THRESHOLD, Recipe
 
 # An entry is row << ROW_SHIFT, with three flags: its value differs from the one before; it is a
 # gap; its class code is odd, which spares a two-class scan from looking anything up.
@@ -46,14 +48,22 @@ COUNTERS = record(
 )
 
 
+@typeof_impl.register(StridedCells)  # type: ignore[untyped-decorator]
+def _one_type_for_every_layout(cells: StridedCells, context: object) -> object:
+    dense, *others = (typeof_impl(array, context) for array in cells)
+    return types.NamedTuple([dense.copy(layout="A"), *others], StridedCells)
+
+
 class Rows(NamedTuple):
     """The training rows. After them comes one row a class, to stand for a sparse column's zeros."""
 
-    cells: Cells
+    cells: StridedCells
     columns: Ints
     labels: Ints
     weights: Floats
     """Each row's weight in the node at hand."""
+    writable_weights: Floats
+    """The same memory; empty if no weight ever changes, so that the table's own can serve."""
     branch: Ints
     """Each row's branch at the node being split."""
     n_classes: int
@@ -67,6 +77,7 @@ class Lists(NamedTuple):
     weights: Floats
     """The weights that go with the last list; empty if no row can ever be shared out."""
     buffer: Ints
+    """Empty if every split has two branches."""
     weight_buffer: Floats
     goes_right: Ints
     """A bit for each row, which stays in the cache where `Rows.branch` would not."""
@@ -133,9 +144,8 @@ class Workspace(NamedTuple):
     sapling: Sapling
 
 
-def training_rows(table: Table, recipe: Recipe, excluded: Ints | None) -> Rows:
-    if len(table) > MAX_ROWS:
-        raise SortalError(f"A tree takes at most {MAX_ROWS:,} rows. Train on a sample.")
+def training_rows(table: Table, recipe: Recipe, excluded: Ints | None, counts: Floats) -> Rows:
+    cells = table.strided_cells
     columns = np.zeros(len(table.schema.columns), COLUMN)
     columns["kind"] = kinds = column_kinds(table.schema)
     columns["form"] = THRESHOLD
@@ -146,16 +156,23 @@ def training_rows(table: Table, recipe: Recipe, excluded: Ints | None) -> Rows:
     mark_many_levels(columns, recipe, table.weights.sum(), table.level_weights)
     if recipe.own_rows_only:
         columns["complete"] = kinds != routing.ORDINAL
-        columns["complete"][table.n_dense :] = not np.isnan(table.cells.data).any()
-        columns["complete"][: table.n_dense] &= ~np.isnan(table.dense).any(axis=1)
+        columns["complete"][table.n_dense :] = not np.isnan(cells.data).any()
+        columns["complete"][: table.n_dense] &= ~np.isnan(cells.dense).any(axis=1)
     if excluded is not None:
         columns["form"][excluded] = EXCLUDED
-    labels = np.concatenate([table.labels, np.arange(table.n_classes)]).astype(np.uint16)
-    weights = np.concatenate([table.weights, np.zeros(table.n_classes)])
-    n_classes = int(np.count_nonzero(table.class_weights()))
+    labels = np.append(table.labels.astype(np.uint16), np.arange(len(counts), dtype=np.uint16))
+    weights, writable = table.weights, np.empty(0)
+    if len(cells.data) or _shares_rows(table, recipe):
+        writable = np.concatenate([table.weights, np.zeros(len(counts))])
+        weights = frozen(writable)
+    n_classes = int(np.count_nonzero(counts))
     unit_weights = bool(((table.weights == 1) | (table.weights == 0)).all())
     branch = np.empty(len(table), np.int32)
-    return Rows(table.cells, columns, labels, weights, branch, n_classes, unit_weights)
+    return Rows(cells, columns, labels, weights, writable, branch, n_classes, unit_weights)
+
+
+def _shares_rows(table: Table, recipe: Recipe) -> bool:
+    return recipe.gaps == FRACTIONAL and table.has_gaps
 
 
 def mark_many_levels(
@@ -174,15 +191,20 @@ def mark_many_levels(
         columns["many_levels"] = False
 
 
-def sorted_lists(table: Table, shares_rows: bool) -> Lists:
-    rows = np.flatnonzero(table.weights)
-    marks = np.where(table.weights > 0, table.labels % 2 * ODD_CLASS, -1).astype(np.int8)
-    entries = np.empty((table.n_dense + 1, len(rows)), np.uint32)
+def sorted_lists(table: Table, recipe: Recipe) -> Lists:
+    if len(table) > MAX_ROWS:
+        raise SortalError(f"A tree takes at most {MAX_ROWS:,} rows. Train on a sample.")
+    kept = table.weights > 0
+    marks = np.where(kept, table.labels.astype(np.int8) % 2 * ODD_CLASS, np.int8(-1))
+    entries = np.empty((table.n_dense + 1, np.count_nonzero(kept)), np.uint32)
     for index in range(table.n_dense):
-        _fill_list(table.order(index), table.dense[index], marks, entries[index])
-    entries[-1] = rows << ROW_SHIFT
-    weights = table.weights[rows] if shares_rows else np.empty(0)
-    buffers = np.empty(len(rows), np.uint32), np.empty(len(weights))
+        _fill_list(table.order(index), table.values(index), marks, entries[index])
+    np.left_shift(np.flatnonzero(kept), ROW_SHIFT, out=entries[-1], casting="unsafe")
+    weights = table.weights[kept] if _shares_rows(table, recipe) else np.empty(0)
+    buffers = (
+        np.empty(0 if recipe.is_binary() else entries.shape[1], np.uint32),
+        np.empty_like(weights),
+    )
     return Lists(entries, weights, *buffers, np.zeros(len(table) // 32 + 1, np.uint32))
 
 
@@ -205,7 +227,7 @@ def _fill_list(order: Ints, values: Floats, marks: Ints, entries: Ints) -> None:
 
 
 def sorted_block(table: Table) -> Block:
-    cells = table.cells
+    cells = table.strided_cells
     order = np.lexsort((cells.data, cells.indices))
     place = np.empty(len(order), np.int64)
     place[order] = np.arange(len(order))
@@ -228,9 +250,11 @@ def most_branches(rows: Rows, recipe: Recipe) -> int:
     return max(int(rows.columns["n_levels"].max(initial=0)), recipe.max_intervals) + 3
 
 
-def empty_tally(table: Table, width: int, scale: Floats | None, traced: bool) -> Tally:
-    n_classes = table.n_classes
-    whole = np.arange(min(table.weights.sum() + 2, 2**18), dtype=np.float64)
+def empty_tally(
+    table: Table, recipe: Recipe, width: int, scale: Floats | None, traced: bool
+) -> Tally:
+    n_classes, n_logs = table.n_classes, 2**12 if recipe.criterion == GINI else 2**18
+    whole = np.arange(min(table.weights.sum() + 2, n_logs), dtype=np.float64)
     return Tally(
         np.zeros((width, n_classes)),
         np.zeros(n_classes),
@@ -255,34 +279,26 @@ def empty_scratch(table: Table, recipe: Recipe, width: int) -> Scratch:
     )
 
 
-def seedling(table: Table, n_entries: int) -> Sapling:
+def seedling(counts: Floats, n_entries: int) -> Sapling:
     """A root that holds every row."""
     segments, counters = np.zeros(1, SEGMENT), np.zeros(1, COUNTERS)
     segments["end"] = counters["entries"] = n_entries
     counters["nodes"] = counters["leaves"] = 1
     one, none = np.zeros((5, 1), np.int32), np.zeros(0, np.int32)
-    nodes = Nodes(one[0], one[1], one[2], one[3], one[4], table.class_weights()[None])
+    nodes = Nodes(one[0], one[1], one[2], one[3], one[4], counts[None])
     kind, start = np.zeros(0, np.int8), np.zeros(1, np.int64)
     tests = Tests(none, kind, start, np.zeros(0), none, np.zeros((0, 3)), np.zeros((0, 2)))
     return Sapling(nodes, tests, segments, np.zeros(1, np.int64), np.zeros(1), counters)
 
 
-def with_room(sapling: Sapling, n_nodes: int, n_tests: int, n_keys: int) -> Sapling:
-    """The same sapling, in arrays at least this long."""
-    nodes, tests = sapling.nodes, sapling.tests
-    return Sapling(
-        Nodes(*(enlarged(array, n_nodes) for array in nodes)),
-        Tests(
-            enlarged(tests.column, n_tests),
-            enlarged(tests.kind, n_tests),
-            enlarged(tests.start, n_tests + 1),
-            enlarged(tests.keys, n_keys),
-            enlarged(tests.branches, n_keys),
-            enlarged(tests.scores, n_tests),
-            tests.soft,
-        ),
-        enlarged(sapling.segments, n_nodes),
-        enlarged(sapling.frontier, n_nodes),
-        enlarged(sapling.priority, n_nodes),
-        sapling.counters,
+def with_room(tests: Tests, n_tests: int, n_keys: int) -> Tests:
+    """The same tests, in arrays at least this long."""
+    return Tests(
+        enlarged(tests.column, n_tests),
+        enlarged(tests.kind, n_tests),
+        enlarged(tests.start, n_tests + 1),
+        enlarged(tests.keys, n_keys),
+        enlarged(tests.branches, n_keys),
+        enlarged(tests.scores, n_tests),
+        tests.soft,
     )

@@ -1,7 +1,5 @@
 """The two steps of growth, as one kernel: search each new node, and split the frontier's first."""
 
-import numpy as np
-
 from sortal.arrays import Floats, Ints
 from sortal.jit import inlined, lean_kernel, subkernel
 from sortal.models.routing import (
@@ -21,6 +19,7 @@ from sortal.trees.engine.partition import partition
 from sortal.trees.engine.recipe import BRANCH, SURROGATE, UNLIMITED, Recipe, reaches
 from sortal.trees.engine.search import search_node
 from sortal.trees.engine.state import (
+    IS_GAP,
     ROW_SHIFT,
     Lists,
     Rows,
@@ -31,6 +30,7 @@ from sortal.trees.engine.state import (
 )
 from sortal.trees.engine.surrogates import best_surrogate
 from sortal.trees.engine.tally import add, clear, copy
+from sortal.trees.engine.thresholds import cut_at
 
 DONE, PAUSED, SEARCHED, LISTS_FULL = range(4)
 
@@ -56,6 +56,7 @@ def advance(workspace: Workspace) -> int:
     while (
         effort < _WORK_PER_CALL
         and counters["nodes"] + width <= len(sapling.segments)
+        and counters["frontier"] < len(sapling.frontier)
         and counters["tests"] + recipe.max_surrogates + 1 < len(tests.column)
         and tests.start[counters["tests"]] + (recipe.max_surrogates + 1) * width <= len(tests.keys)
     ):
@@ -114,7 +115,7 @@ def _load_weights(rows: Rows, lists: Lists, start: int, end: int) -> bool:
         return rows.unit_weights
     unit_weights = True
     for place in range(start, end):
-        rows.weights[lists.entries[-1, place] >> ROW_SHIFT] = lists.weights[place]
+        rows.writable_weights[lists.entries[-1, place] >> ROW_SHIFT] = lists.weights[place]
         unit_weights &= lists.weights[place] == 1
     return unit_weights
 
@@ -178,9 +179,7 @@ def _split(
     start, end = segment["start"], segment["end"]
     members, table = lists.entries[-1, start:end], tally.table
     lengths, shares = scratch.ints[3], scratch.reals[0]
-    n_children, n_unknown = _apply_primary(
-        rows, tally, sapling, node, members, lengths, unit_weights
-    )
+    n_children, n_unknown = _apply_primary(rows, lists, tally, sapling, node, lengths, unit_weights)
     if n_unknown and recipe.gaps == BRANCH:
         nodes.gap_branch[node] = n_children
         clear(table[n_children])
@@ -249,10 +248,10 @@ def _places_every_row(rows: Rows, tests: Tests, test: int) -> bool:
 @subkernel
 def _apply_primary(
     rows: Rows,
+    lists: Lists,
     tally: Tally,
     sapling: Sapling,
     node: int,
-    members: Ints,
     lengths: Ints,
     unit_weights: bool,
 ) -> tuple[int, int]:
@@ -267,11 +266,14 @@ def _apply_primary(
         lengths[branch] = 0
     clear(tally.gap)
     branches, labels, weights, table = rows.branch, rows.labels, rows.weights, tally.table
+    start, end = sapling.segments[node]["start"], sapling.segments[node]["end"]
+    members = lists.entries[-1, start:end]
     if tests.kind[test] == NUMERIC and n_branches == 2 and column < len(rows.cells.dense):
-        values, cut = rows.cells.dense[column], tests.keys[first_key]
-        for entry in members:
-            value = values[entry >> ROW_SHIFT]
-            branches[entry >> ROW_SHIFT] = UNKNOWN if np.isnan(value) else int(value > cut)
+        entries = lists.entries[column, start:end]
+        cut = cut_at(entries, rows.cells.dense[column], tests.keys[first_key])
+        for place in range(len(entries)):
+            entry = entries[place]
+            branches[entry >> ROW_SHIFT] = UNKNOWN if entry & IS_GAP else int(place >= cut)
     else:
         for entry in members:
             row = entry >> ROW_SHIFT

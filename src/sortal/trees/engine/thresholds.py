@@ -304,6 +304,19 @@ def threshold(entries: Ints, values: Floats, cut: int) -> float:
 
 
 @inlined
+def cut_at(entries: Ints, values: Floats, key: float) -> int:
+    """How many entries have a value of at most `key`."""
+    low, high = 0, len(entries)
+    while low < high:
+        middle = (low + high) >> 1
+        if _value(entries, values, middle) <= key:
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@inlined
 def midpoint(low: float, high: float) -> float:
     """Never the upper value, and without the noise of binary fractions."""
     middle = low / 2 + high / 2

@@ -41,7 +41,7 @@ def prune_by_error(draft: Draft, confidence: float, raising: bool, least_share: 
     job = _Job(
         nodes,
         draft.tests,
-        table.cells,
+        table.strided_cells,
         table.labels,
         draft.blend,
         table.has_gaps,
