@@ -18,6 +18,7 @@ from sortal.data.schema import UNSEEN, Column, Kind, Schema
 from sortal.data.table import Table
 from sortal.models.condition import Condition
 from sortal.models.matching import premises_of, summed
+from sortal.models.tree import leaf_shares
 
 LEVELS = ("1", "True", "a", "A", "gone")
 ANYTHING = [
@@ -54,7 +55,7 @@ CONDITION = st.builds(Condition, st.sampled_from([0, 2]), BOUND, BOUND, gap=st.b
 
 @given(
     st.lists(st.lists(CONDITION, max_size=5), max_size=6),
-    st.sampled_from([0, 1, 7, 513, 1100]),
+    st.sampled_from([0, 1, 7, 65, 513, 1100]),
     st.booleans(),
 )
 def test_compiled_rules_match_the_rows_that_their_conditions_hold_for(rules, n_rows, first):
@@ -87,3 +88,18 @@ def test_one_row_must_have_names():
     clf = sortal.learner("majority").fit([[1], [2]], ["a", "b"])
     with pytest.raises(sortal.SortalError, match="dict of values by column name"):
         clf.predict_one([1])
+
+
+@pytest.mark.filterwarnings("ignore::sortal.SortalWarning")
+@pytest.mark.parametrize("spec", ["id3", "cart(prune=False)"])
+@pytest.mark.parametrize("n_levels", [2, 5, 63, 64, 90])
+def test_the_quick_descent_by_levels_ends_where_the_walk_does(spec, n_levels):
+    random = np.random.default_rng(n_levels)
+    X = pd.DataFrame(random.integers(0, [n_levels, 4, 2], (3000, 3))).astype(str)
+    y = (X[0].astype(int) + X[1].astype(int)) % 2
+    tree = sortal.learner(spec).fit(X[:700], y[:700]).model_.core
+    table = encode(tree.schema, X.mask(random.random(X.shape) < 0.1).replace("3", "new"))
+    rows = np.arange(len(table))
+    batches = leaf_shares(tree.nodes, tree.tests, table.cells, tree.blend, rows)
+    shares = sparse.vstack([matrix for _, matrix in batches])
+    np.testing.assert_allclose(tree.predict_proba(table), shares @ tree.probabilities)

@@ -47,8 +47,9 @@ class Card(Model, tag="card"):
             yield rows
 
     def totals(self, table: Table) -> Floats:
-        """Rows by classes: the points of each."""
-        return summed(*self._ballots, table, first=False, scaled=False) + self.base
+        """Rows by classes: the points of each. Held by class, as NumPy is slow along short rows."""
+        sums = summed(*self._ballots, table, first=False, scaled=False)
+        return np.asarray(np.add(sums, self.base, order="F"))
 
     @cached_property
     def _ballots(self) -> tuple[Premises, Floats]:

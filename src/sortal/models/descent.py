@@ -25,7 +25,8 @@ class Descent(NamedTuple):
     blend: bool
     signposts: Ints
     sides: Ints
-    """Nodes by two: the levels of each branch as bits, if a node has two and its levels fit."""
+    """For each test of levels below 63: those of its two branches as bits, or else two zeros and
+    how many levels have the branch of their own number."""
     has_sides: bool
 
 
@@ -41,7 +42,7 @@ def descent_of(
     terms = frozen(np.empty((0, 1)) if terms is None else terms, np.int32)
     coefficients = frozen(terms if coefficients is None else coefficients, np.float64)
     posts = np.empty(len(nodes.counts), _SIGNPOST)
-    sides = np.zeros((len(posts), 2), np.int64)
+    sides = np.zeros((len(posts), 3), np.int64)
     descent = Descent(nodes, tests, terms, coefficients, bool(blend), posts, sides, False)
     _write_signposts(descent, n_dense)
     return descent._replace(has_sides=bool(sides.any()))
@@ -59,10 +60,13 @@ def _write_signposts(descent: Descent, n_dense: int) -> None:
             continue
         key, end = tests.start[test], tests.start[test + 1]
         if tests.kind[test] == routing.NOMINAL:
-            if nodes.n_children[node] == 2 and tests.keys[end - 1] < 63:
-                post["column"] = tests.column[test]
-                for place in range(key, end):
-                    descent.sides[node, tests.branches[place]] |= 1 << int(tests.keys[place])
+            post["column"], sides = tests.column[test], descent.sides[node]
+            for place in range(key, end):
+                level, branch = int(tests.keys[place]), tests.branches[place]
+                if level < 63 and nodes.n_children[node] == 2:
+                    sides[branch] |= 1 << level
+                elif level < 63 and level == branch == sides[2]:
+                    sides[2] += 1
         elif (
             tests.kind[test] == routing.NUMERIC
             and end == key + 2
@@ -103,7 +107,7 @@ def _descend(whole: Descent, whole_cells: Cells, rows: Ints, leaves: Ints, lanes
             row, node = lane_rows[lane], at[lane]
             child, first_child = node, posts[node]["next"][1]
             if descent.has_sides:
-                child = _follow_either(posts, sides, dense, node, row)
+                child = np.uint32(_follow_either(posts, sides, dense, node, row))
             elif len(dense):
                 child = _follow(posts[node], dense, row)
             leaves[places[lane]] = node
@@ -134,7 +138,8 @@ def _follow_either(posts: Ints, sides: Ints, dense: Floats, node: int, row: int)
     bit = np.int64(value if (value >= 0) & (value < 63) else 63.0)
     left = (value <= post["cut"]) | (sides[node, 0] >> bit & 1)
     right = (value > post["cut"]) | (sides[node, 1] >> bit & 1)
-    child: int = post["next"][np.uint64(left + 2 * right)]
+    is_own = bit < sides[node, 2]
+    child: int = post["next"][np.uint64(left + 2 * right + is_own)] + np.uint32(bit * is_own)
     return child
 
 

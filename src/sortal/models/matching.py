@@ -15,7 +15,6 @@ from sortal.models.routing import cell, total
 _BLOCK = 512
 _FEW = 24
 """The rows of a block are tested one by one once fewer than one in this many still match."""
-_ONES = np.uint64(0x0101010101010101)
 
 
 class Premises(NamedTuple):
@@ -61,7 +60,7 @@ def summed(
 
     The last of the ballots is for the rows that match no rule. If `scaled`, each row sums to 1.
     """
-    sums, masks = np.zeros((len(table), ballots.shape[1])), np.empty((2, _BLOCK), np.uint8)
+    sums, masks = np.zeros((len(table), ballots.shape[1])), np.empty((3, _BLOCK), np.uint8)
     _add_ballots(premises, ballots, table.cells, first, scaled, sums, masks, masks.view(np.uint64))
     return sums
 
@@ -78,20 +77,18 @@ def _add_ballots(
     words: Ints,
 ) -> None:
     """The masks have a byte for each row of a block, and `words` shows them eight at a time."""
-    n_rules, unmatched, mask = len(premises.ends) - 1, masks[0], masks[1]
+    n_rules, unmatched, mask, present = len(premises.ends) - 1, masks[0], masks[1], masks[2]
     for start in range(0, len(sums), _BLOCK):
         n_rows = n_unmatched = min(_BLOCK, len(sums) - start)
-        n_words = (n_rows + 7) // 8
+        n_words = (n_rows + 63) // 64 * 8
         for row in range(8 * n_words):
-            unmatched[row] = row < n_rows
-        last_word = words[0, n_words - 1]
+            unmatched[row] = present[row] = row < n_rows
         for rule in range(n_rules + 1):
             is_picky = first or rule == n_rules
             if is_picky and not n_unmatched:
                 break
             for word in range(n_words):
-                words[1, word] = words[0, word] if is_picky else _ONES
-            words[1, n_words - 1] &= last_word
+                words[1, word] = words[0, word] if is_picky else words[2, word]
             test, end = premises.ends[rule], premises.ends[min(rule + 1, n_rules)]
             n_left = n_unmatched if is_picky else n_rows
             while (
@@ -99,11 +96,12 @@ def _add_ballots(
             ):
                 _narrow(premises, test, cells.dense[premises.column[test], start:], n_rows, mask)
                 n_left, test = _count(words[1], n_words), test + 1
-            for word in range(n_words if n_left else 0):
-                left = words[1, word]
+            for word in range(0, n_words if n_left else 0, 8):
+                left = _interleaved(words[1], word)
                 while left:
-                    place, at = 8 * word + int(np.int64(trailing_zeros(left))) // 8, test
+                    bit, at = int(np.int64(trailing_zeros(left))), test
                     left &= left - np.uint64(1)
+                    place = 8 * (word + (bit & 7)) + (bit >> 3)
                     row = start + place
                     while at < end and _meets(premises, at, cell(cells, premises.column[at], row)):
                         at += 1
@@ -121,14 +119,25 @@ def _add_ballots(
 @inlined
 def _narrow(premises: Premises, test: int, values: Floats, n_rows: int, mask: Ints) -> None:
     """Unmask the rows that fail a condition. The usual case vectorises."""
-    low, high, gap = premises.bounds[test, 0], premises.bounds[test, 1], premises.gap[test] != 0
-    if premises.first_level[test] < 0:
-        for row in range(n_rows):
-            value = values[row]
-            mask[row] &= ((value > low) & (value <= high)) | (gap & (value != value))
-    else:
+    low, high = premises.bounds[test, 0], premises.bounds[test, 1]
+    if premises.first_level[test] >= 0:
         for row in range(n_rows):
             mask[row] &= _meets(premises, test, values[row])
+    elif premises.gap[test]:
+        for row in range(n_rows):
+            mask[row] &= not ((values[row] <= low) | (values[row] > high))
+    else:
+        for row in range(n_rows):
+            mask[row] &= (values[row] > low) & (values[row] <= high)
+
+
+@inlined
+def _interleaved(words: Ints, first: int) -> np.uint64:
+    """Eight words as one, so that the loop over its rows ends, mispredicted, an eighth as often."""
+    bits = np.uint64(0)
+    for word in range(8):
+        bits |= words[first + word] << np.uint64(word)
+    return bits
 
 
 @inlined

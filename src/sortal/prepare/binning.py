@@ -56,6 +56,8 @@ class Bins(Step, tag="bins"):
         dense = table.dense.copy()
         for index, cuts in zip(self.columns, self.cuts, strict=True):
             dense[index] = bin_codes(dense[index], cuts)
+        if table.has_gaps:
+            dense[np.isnan(table.dense)] = np.nan
         return table.with_columns(self.output, dense, table.block, table.corpora)
 
     def describe(self) -> list[str]:
@@ -69,14 +71,15 @@ class Bins(Step, tag="bins"):
             require(rising, "the cuts between bins do not rise")
 
 
-def bin_codes(values: Floats, cuts: Sequence[float]) -> Floats:
+def bin_codes(values: Floats, cuts: Sequence[float]) -> Ints:
+    """How many cuts lie below each value. A gap's code means nothing."""
     if len(cuts) < 64 and len(values) > 200 * len(cuts):  # counting beats a search that mispredicts
         codes: Ints = np.zeros(len(values), np.uint8)
         for cut in cuts:
             codes += (values > cut).view(np.uint8)
     else:
         codes = np.array(cuts).searchsorted(values)
-    return np.where(np.isnan(values), np.nan, codes)
+    return codes
 
 
 def _cuts(table: Table, index: int, method: str, n_bins: int) -> list[float]:
