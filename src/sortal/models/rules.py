@@ -54,7 +54,7 @@ class RuleSet(Model, tag="rule_set"):
         return self.counts if self.votes is None else self.votes
 
     @cached_property
-    def _totals(self) -> Floats:
+    def class_totals(self) -> Floats:
         return np.asarray(self.counts.sum(axis=0)) if self.totals is None else self.totals
 
     @cached_property
@@ -87,19 +87,20 @@ class RuleSet(Model, tag="rule_set"):
         for index, rule in enumerate(self.rules):
             premise = premise_text(rule, self.schema)
             blocks.append(f"Rule {index + 1}\n{premise}\n  then {answers[index]}")
-        summary = f"{counted(self.size, *self.unit)}, from {counted(self._totals.sum(), 'row')}."
+        n_rows = counted(self.class_totals.sum(), "row")
+        summary = f"{counted(self.size, *self.unit)}, from {n_rows}."
         gaps = "A gap meets only a condition that says so."
         return [*blocks, f"otherwise {answers[-1]}", f"{summary} {VOTINGS[self.voting]} {gaps}"]
 
     def _answer(self, index: int, label: int) -> str:
-        counts, ballot = self.counts[index], self.ballots[index]
+        counts, ballot, totals = self.counts[index], self.ballots[index], self.class_totals
         names = [printable(name) for name in self.schema.class_names]
         facts = [counted(counts.sum(), "row")]
         if counts.any():
             confidence = counts[label] / counts.sum()
             facts.append(f"{confidence:.1%} right")
-            if self.rules and self._totals[label]:
-                facts.append(f"lift {confidence * self._totals.sum() / self._totals[label]:.2f}")
+            if self.rules and totals[label]:
+                facts.append(f"lift {confidence * totals.sum() / totals[label]:.2f}")
         text = ", ".join(facts)
         if index < self.size and self.voting == "counts" and counts.any():
             text += "; " + ", ".join(
@@ -126,7 +127,7 @@ class RuleSet(Model, tag="rule_set"):
 
     def importances(self) -> Floats:
         """The information that each rule gives about the class, split evenly among its columns."""
-        expected = self.counts.sum(axis=1, keepdims=True) * _shares(self._totals)
+        expected = self.counts.sum(axis=1, keepdims=True) * _shares(self.class_totals)
         information = rel_entr(self.counts, expected).sum(axis=1).clip(0)
         return by_column(self.rules, information[:-1], len(self.schema.columns))
 
@@ -137,9 +138,9 @@ class RuleSet(Model, tag="rule_set"):
             require_array(name, array, np.float64, *shape)
             require_range(name, array, 0, 1e300)
         require_range("votes", self.ballots.sum(axis=1), 1e-300, 1e300)
-        require_array("totals", self._totals, np.float64, shape[1])
-        require_range("totals", self._totals, 0, 1e300)
-        require_range("totals", self._totals.sum(keepdims=True), 1e-300, 1e300)
+        require_array("totals", self.class_totals, np.float64, shape[1])
+        require_range("totals", self.class_totals, 0, 1e300)
+        require_range("totals", self.class_totals.sum(keepdims=True), 1e-300, 1e300)
         for rule in self.rules:
             for condition in rule:
                 condition.check(self.schema)

@@ -28,7 +28,7 @@ def rule_set(model: Model, rules: RuleSet) -> Iterator[Grid]:
     shown = range(min(rules.size, MAX_ROWS))
     premises = {index: _premise(rules.rules[index], rules.schema) for index in shown}
     premises[rules.size] = Premise(["no rule matches" if rules.size else "any row"])
-    heads, rows = _rule_rows(model, rules, premises, rules._totals)
+    heads, rows = _rule_rows(model, rules, premises, rules.class_totals)
     rows[-1][0] = "else" if rules.size else ""
     if rules.voting != "first" and rules.size:
         heads.append("Adds")
