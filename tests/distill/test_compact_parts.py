@@ -120,6 +120,36 @@ def test_the_fit_is_the_least_penalised_log_loss(n_classes):
     assert shorter.objective == pytest.approx(least(rules[:2] + rules[3:]), abs=0.03)
 
 
+@given(st.integers(0, 999))
+def test_rows_share_a_cell_just_when_they_match_the_same_rules(seed):
+    rng = np.random.default_rng(seed)
+    fit = Fit(rng.random((3, 60)))
+    for _ in range(15):
+        n_rules, rule = (
+            len(fit.rules),
+            Rule(int(rng.integers(3)), (), rng.random(60) < rng.random()),
+        )
+        index = int(rng.integers(n_rules + 1)) if rng.random() < 0.6 else n_rules
+        rule = None if index < n_rules and rng.random() < 0.5 else rule
+        weights = rng.normal(size=3 + n_rules + (index == n_rules) - (rule is None))
+        fit = fit.changed(index, rule, weights, refit=False)
+        matches = [bytes(each.cover[row].item() for each in fit.rules) for row in range(60)]
+        assert fit.cells.tolist() == pd.factorize(np.array(matches, object))[0].tolist()
+        scores = np.repeat(weights[:3, None], 60, axis=1)
+        for each, weight in zip(fit.rules, weights[3:], strict=True):
+            scores[each.label] += weight * each.cover
+        assert np.allclose(np.log(fit.probabilities[:, fit.cells]), log_softmax(scores, axis=0))
+
+
+def test_equal_points_count_as_the_first_class_whatever_a_point_is_worth():
+    fit = Fit(np.array([[3.0], [1.0]]))
+    for index in range(2):
+        fit = fit.changed(index, Rule(1, (), np.ones(1, bool)), np.zeros(3 + index), refit=False)
+    for unit in np.linspace(0.1, 2, 40):
+        # A quarter are wrong, and even odds have a Brier score of a half.
+        assert fit.at(unit * np.array([0, 5, -2, -3])).risk() == pytest.approx(0.375)
+
+
 def test_a_linear_model_teaches_only_where_it_keeps_up_with_the_forest():
     X = np.random.default_rng(0).normal(size=(200, 2))
     for y, is_linear in (X[:, 0] > X[:, 1], True), (X[:, 0] * X[:, 1] > 0, False):

@@ -6,7 +6,7 @@ fit are the classes' bases and then the rules.
 
 import math
 from copy import copy
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from scipy.linalg import lapack
@@ -14,6 +14,7 @@ from scipy.linalg import lapack
 from sortal.arrays import Bools, Floats, Ints
 from sortal.distill.compact.grid import Test
 from sortal.jit import lean_kernel
+from sortal.models.model import best_class
 
 RIDGE = 0.4
 """The penalty on a rule is half of this times its squared weight."""
@@ -52,11 +53,14 @@ class Fit:
         self.n_classes = len(targets)
         self.rules: tuple[Rule, ...] = ()
         self._observed = targets.sum(axis=1)
-        self._keys = np.zeros(targets.shape[1], np.uint64)
-        self._salts: tuple[np.uint64, ...] = ()
-        self._random = np.random.default_rng(0)
+        self._labels = np.arange(self.n_classes, dtype=np.uint32)
+        self.cells, self.firsts = np.zeros(targets.shape[1], np.uint32), np.zeros(1, np.int64)
+        """Each row's cell, and a row of each cell."""
+        self._cell_weights = self.row_weights.sum(keepdims=True)
+        self._terms = np.zeros(2, np.int64), np.zeros(0, np.uint32)
+        """Where each cell's terms start and end, and the terms of each cell's rules in turn."""
+        self._price = 0.0
         self.weights: Floats = np.log(self._observed) - np.log(self._observed).mean()
-        self._group()
         self._descend()
 
     @property
@@ -66,17 +70,12 @@ class Fit:
     def changed(self, index: int, rule: Rule | None, weights: Floats, *, refit: bool) -> Self:
         """With one rule replaced, dropped, or added at the end."""
         new, at, added = copy(self), self.n_classes + index, () if rule is None else (rule,)
-        salts = tuple(self._random.integers(2**64, size=len(added), dtype=np.uint64))
-        # A row's key is the exclusive or of its rules' random salts.
-        toggled = *self.rules[index : index + 1], *added
-        for each, salt in zip(toggled, self._salts[index : index + 1] + salts, strict=True):
-            new._keys = new._keys ^ each.cover * salt
         new.rules = self.rules[:index] + added + self.rules[index + 1 :]
-        new._salts = self._salts[:index] + salts + self._salts[index + 1 :]
-        observed = [self.targets[each.label] @ each.cover for each in added]
-        new._observed = np.concatenate([self._observed[:at], observed, self._observed[at + 1 :]])
+        new._price = sum([rule.price for rule in new.rules])
+        new._labels = _spliced(self._labels, at, [each.label for each in added])
+        observed = new._regroup(at, rule or self.rules[index], is_kept=rule is not None)
+        new._observed = _spliced(self._observed, at, [observed] * len(added))
         new.weights = weights
-        new._group()
         if refit:
             new._descend()
         else:
@@ -101,7 +100,8 @@ class Fit:
         """
         covered, crossed = np.zeros(len(self._cell_weights)), np.zeros(len(self.weights))
         rows = rule.cover, self.cells, self.row_weights, self.targets[rule.label]
-        slope = _cross(*rows, covered, rule.label, self.probabilities, *self._terms, crossed)
+        terms = *self._terms, self._labels
+        slope = _cross(*rows, covered, rule.label, self.probabilities, *terms, crossed)
         shifts = lapack.dpotrs(self.factor, crossed)[0]
         step = slope / (max(crossed[rule.label] - crossed @ shifts, 0) + RIDGE)
         weight = min(max(step, -3.0), 3.0)
@@ -116,56 +116,44 @@ class Fit:
     def risk(self) -> float:
         n_cells = len(self._cell_weights)
         by_cell = np.array([np.bincount(self.cells, row, n_cells) for row in self.targets], float)
-        return risk(self.probabilities, by_cell) / float(self._cell_weights.sum())
+        # Whole points often tie, and the card then answers the first class, whatever the rounding.
+        return risk(self.probabilities.round(12), by_cell) / float(self._cell_weights.sum())
 
-    def _group(self) -> None:
-        n_rows = len(self._keys)
-        self.cells, firsts = np.empty((2, n_rows), np.uint32)
-        places, weights = np.full(2 << n_rows.bit_length(), -1, np.int32), np.zeros(n_rows)
-        n_cells = _number(self._keys, self.row_weights, places, self.cells, firsts, weights)
-        self.firsts = firsts[:n_cells].astype(np.intp)
-        """A row of each cell."""
-        self._cell_weights = weights[:n_cells]
-        matches = np.empty((len(self.rules), n_cells), bool)
-        for rule, row in zip(self.rules, matches, strict=True):
-            rule.cover.take(self.firsts, out=row, mode="clip")
-        ends, terms = np.empty(n_cells + 1, np.int64), np.empty(matches.sum() + 1, np.uint32)
-        _list(matches, self.n_classes, ends, terms)
-        labels = [*range(self.n_classes), *(rule.label for rule in self.rules)]
-        self._terms = ends, terms, np.array(labels, np.uint32)
-        self._ridges = np.repeat([_BASE_RIDGE, RIDGE], [self.n_classes, len(self.rules)])
-        self._price = sum(rule.price for rule in self.rules)
+    def _regroup(self, term: int, rule: Rule, *, is_kept: bool) -> float:
+        """Split and merge the cells for a change in one term. Gives the rule's rows' targets."""
+        most = 2 * len(self.firsts)
+        before = self.cells, *self._terms
+        ends, terms = np.zeros(most + 1, np.int64), np.empty(2 * len(before[2]) + most, np.uint32)
+        self.cells, firsts, weights = np.empty_like(self.cells), np.empty_like(ends), np.zeros(most)
+        n_cells, observed = _regroup(
+            *(*before, rule.cover, term, is_kept, self.row_weights, self.targets[rule.label]),
+            *(self.cells, ends, terms, firsts, weights),
+            *(np.zeros(most + (2 << most.bit_length()), np.uint32), np.empty(most, np.uint64)),
+        )
+        self.firsts, self._cell_weights = firsts[:n_cells], weights[:n_cells]
+        self._terms = ends[: n_cells + 1], terms[: ends[n_cells]]
+        return observed
 
     def _evaluate(self, hessian: Floats) -> Floats:
         """Sets the probabilities and the objective, and gives the gradient."""
         self.probabilities = np.empty((self.n_classes, len(self._cell_weights)))
-        shrinking = self._ridges * self.weights
-        gradient, scratch = shrinking - self._observed, np.empty((2, self.n_classes))
-        factors = np.exp(self.weights)
-        loss = _derive(
-            self._cell_weights,
-            *self._terms,
-            factors,
-            self.probabilities,
-            gradient,
-            hessian,
-            scratch,
+        scratch = np.empty((4, len(self.weights)))
+        self.objective = self._price + _derive(
+            *(self._cell_weights, *self._terms, self._labels, self.weights, self._observed),
+            *(self.probabilities, hessian, scratch),
         )
-        self.objective = loss + self.weights @ (shrinking / 2 - self._observed) + self._price
-        return np.asarray(gradient)
+        return np.asarray(scratch[0])
 
     def _descend(self) -> None:
         last, step, is_stale = math.inf, np.zeros(len(self.weights)), True
         for _ in range(_MAX_STEPS):
-            hessian = np.diag(self._ridges) if is_stale else _NO_HESSIAN
+            hessian = np.zeros((len(step), len(step))) if is_stale else _NO_HESSIAN
             gradient = self._evaluate(hessian)
             if not self.objective <= last:
                 step /= 2
                 self.weights, is_stale = self.weights + step, True
                 continue
             if is_stale:
-                # Beside huge weights, rounding would swallow the ridge.
-                hessian.flat[:: len(step) + 1] *= 1 + 1e-10
                 self.factor = lapack.dpotrf(hessian.T)[0]
             last, step = self.objective, lapack.dpotrs(self.factor, gradient)[0]
             if step @ gradient < _TOLERANCE + 1e-9 * last:
@@ -179,6 +167,10 @@ class Fit:
 _NO_HESSIAN = np.empty((0, 0))
 
 
+def _spliced(array: Ints, place: int, items: list[Any]) -> Ints:
+    return np.concatenate([array[:place], np.array(items, array.dtype), array[place + 1 :]])
+
+
 def risk(probabilities: Floats, targets: Floats) -> float:
     """The mean of the errors and the Brier score, summed over weights of classes by rows.
 
@@ -190,36 +182,62 @@ def risk(probabilities: Floats, targets: Floats) -> float:
 
 
 def weight_right(scores: Floats, targets: Floats) -> float:
-    return float(np.take_along_axis(targets, scores.argmax(axis=0)[None], axis=0).sum())
+    return float(targets[best_class(scores.T), np.arange(targets.shape[1])].sum())
 
 
 @lean_kernel
-def _number(
-    keys: Ints, weights: Floats, places: Ints, cells: Ints, firsts: Ints, cell_weights: Floats
-) -> int:
-    """Numbers the distinct keys as they first appear, through the hash table `places`."""
-    n_cells, last = 0, len(places) - 1
-    for row in range(len(keys)):
-        place = np.int64(keys[row]) & last
-        while places[place] >= 0 and keys[firsts[places[place]]] != keys[row]:
-            place = (place + 1) & last
-        if places[place] < 0:
-            places[place], firsts[n_cells] = n_cells, row
-            n_cells += 1
-        cells[row] = places[place]
+def _regroup(
+    old_cells: Ints,
+    old_ends: Ints,
+    old_terms: Ints,
+    cover: Bools,
+    changed: int,
+    is_kept: bool,
+    weights: Floats,
+    targets: Floats,
+    cells: Ints,
+    ends: Ints,
+    terms: Ints,
+    firsts: Ints,
+    cell_weights: Floats,
+    tables: Ints,
+    keys: Ints,
+) -> tuple[int, float]:
+    """Numbers the new cells as they first appear. Gives their number, and the covered targets.
+
+    Both tables hold a cell's number plus 1: by the half of an old cell, and by a hash of its terms.
+    """
+    heirs, places = tables[: len(keys)], tables[len(keys) :]
+    n_cells, observed, last = 0, 0.0, np.uint64(len(places) - 1)
+    for row in range(len(cover)):
+        old, meets = old_cells[row], cover[row] & is_kept
+        half = np.uint64(2 * old + meets)
+        if not heirs[half]:
+            end = ends[n_cells]
+            for index in range(old_ends[old], old_ends[old + 1]):
+                terms[end] = old_terms[index]
+                end += old_terms[index] < changed
+            terms[end] = changed
+            end += meets
+            for index in range(old_ends[old], old_ends[old + 1]):
+                terms[end] = old_terms[index] - (not is_kept)
+                end += old_terms[index] > changed
+            key = np.uint64(0)
+            for index in range(ends[n_cells], end):
+                key = (key + terms[index]) * np.uint64(0x9E3779B97F4A7C15)
+                key ^= key >> np.uint64(32)
+            place = key & last
+            while places[place] and keys[places[place] - 1] != key:
+                place = (place + np.uint64(1)) & last
+            if not places[place]:
+                keys[n_cells], firsts[n_cells], ends[n_cells + 1] = key, row, end
+                n_cells += 1
+                places[place] = n_cells
+            heirs[half] = places[place]
+        cells[row] = heirs[half] - 1
         cell_weights[cells[row]] += weights[row]
-    return n_cells
-
-
-@lean_kernel
-def _list(matches: Bools, n_classes: int, ends: Ints, terms: Ints) -> None:
-    """Lists the terms of each cell's rules, one cell after another."""
-    end = ends[0] = 0
-    for cell in range(matches.shape[1]):
-        for rule in range(len(matches)):
-            terms[np.uint64(end)] = n_classes + rule
-            end += matches[rule, cell]
-        ends[cell + 1] = end
+        observed += targets[row] * meets
+    return n_cells, observed
 
 
 @lean_kernel
@@ -228,15 +246,24 @@ def _derive(
     ends: Ints,
     terms: Ints,
     labels: Ints,
-    factors: Floats,
+    weights: Floats,
+    observed: Floats,
     probabilities: Floats,
-    gradient: Floats,
     hessian: Floats,
     scratch: Floats,
 ) -> float:
-    """The summed log of each cell's odds. Adds its gradient, and its Hessian's lower half."""
-    shares, large = scratch[0], scratch[1]
-    n_classes, loss = len(shares), 0.0
+    """The penalised log loss. Leaves its gradient in `scratch[0]`, and its Hessian's lower half."""
+    gradient, factors, shares, large = scratch[0], scratch[1], scratch[2], scratch[3]
+    n_classes, loss = len(probabilities), 0.0
+    for term in range(len(weights)):
+        ridge = _BASE_RIDGE if term < n_classes else RIDGE
+        factors[term], gradient[term] = (
+            np.exp(weights[term]),
+            ridge * weights[term] - observed[term],
+        )
+        loss += weights[term] * (ridge * weights[term] / 2 - observed[term])
+        if len(hessian):
+            hessian[term, term] = ridge
     for cell in range(len(cell_weights)):
         weight, own = cell_weights[cell], terms[ends[cell] : ends[cell + 1]]
         for label in range(n_classes):
@@ -272,6 +299,8 @@ def _derive(
                     row[other] -= pull * large[other]
             for term in own[: place + 1]:
                 row[term] += push * (labels[term] == mine) - pull * large[labels[term]]
+    for term in range(len(hessian)):  # beside huge weights, rounding would swallow the ridge
+        hessian[term, term] *= 1 + 1e-10
     return loss
 
 

@@ -174,4 +174,6 @@ def rise_in_loss(fit: Fit, index: int) -> tuple[Floats, Floats]:
 
 
 def _without(fit: Fit, index: int) -> Fit:
-    return fit.changed(index, None, np.delete(fit.weights, fit.n_classes + index), refit=True)
+    at = fit.n_classes + index
+    weights = np.concatenate([fit.weights[:at], fit.weights[at + 1 :]])
+    return fit.changed(index, None, weights, refit=True)

@@ -6,7 +6,7 @@ from functools import cache, partial
 from itertools import islice
 
 import numpy as np
-from scipy.special import log_softmax, softmax
+from scipy.special import softmax
 
 from sortal.arrays import Floats
 from sortal.data.table import Table
@@ -62,7 +62,10 @@ class Validation:
         losses = _SURENESS_PRIOR * np.log(_SURENESS) ** 2
         for fold in self._folds:
             (scores,) = fold.scores(range(size, size + 1))
-            losses -= [np.vdot(log_softmax(s * scores, axis=0), fold.targets) for s in _SURENESS]
+            scores -= scores.max(axis=0)
+            sums = [np.exp(sureness * scores).sum(axis=0) for sureness in _SURENESS]
+            losses += np.log(sums) @ fold.targets.sum(axis=0)
+            losses -= _SURENESS * np.vdot(scores, fold.targets)
         return np.asarray(losses)
 
 
