@@ -33,21 +33,18 @@ def main():
     train, test = agrawal(100_000), agrawal(100_000, seed=1)
     forests = {
         "`random_forest`": (sortal.learner("random_forest"), 3),
-        "`random_forest(n_jobs=2)`": (sortal.learner("random_forest(n_jobs=2)"), 3),
+        "`random_forest`, two threads": (sortal.learner("random_forest(n_jobs=2)"), 3),
         "scikit-learn": (RandomForestClassifier(random_state=0, n_jobs=1), 1),
     }
     if find_spec("sklearnex"):
         from sklearnex import ensemble
 
-        forests["intelex"] = ensemble.RandomForestClassifier(random_state=0, n_jobs=1), 2
-    print("| Forest | Fit | Times the first | Predict | Times the first | Accuracy |")
-    print("|---|--:|--:|--:|--:|--:|")
-    first = None
+        peer = ensemble.RandomForestClassifier(random_state=0, n_jobs=1)
+        forests["scikit-learn-intelex"] = peer, 2
+    print("| Forest | Seconds to fit | To predict | Accuracy |\n|---|--:|--:|--:|")
     for name, (forest, repeats) in forests.items():
-        fit, predict, accuracy = result = measure(forest, train, test, repeats)
-        first = first or result
-        times = f"{fit:.2f} | {fit / first[0]:.2f} | {predict:.2f} | {predict / first[1]:.2f}"
-        print(f"| {name} | {times} | {100 * accuracy:.2f} |", flush=True)
+        fit, predict, accuracy = measure(forest, train, test, repeats)
+        print(f"| {name} | {fit:.2f} | {predict:.2f} | {100 * accuracy:.2f} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -195,6 +195,12 @@ def test_identifiers_do_not_swamp_the_signal():
     assert swamped > clean - 0.025
 
 
+@pytest.mark.parametrize("name", ["random_forest", "compact"])
+def test_texts_without_words_get_the_commonest_class(name):
+    X = pd.DataFrame({"t": ["!" * n + " ? , . ;" * 8 for n in range(60)]})
+    assert set(sortal.learner(name).fit(X, [0, 1, 1] * 20).predict(X)) == {1}
+
+
 def test_threads_change_nothing():
     X, y = sortal.read("example:loans")
     one, two = (RandomForestClassifier(12, n_jobs=n).fit(X, y) for n in (1, 2))

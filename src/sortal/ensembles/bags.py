@@ -62,7 +62,7 @@ class Urn:
             counts = rng.multinomial(n_draws, self._cases / self.n_cases)
             return self._by_row(counts) * self._case_weight
         rows = self._case_rows.take(rng.integers(self.n_cases, size=n_draws))
-        return np.bincount(rows, minlength=len(self._order)) * self._case_weight
+        return np.asarray(np.bincount(rows, minlength=len(self._order)) * self._case_weight)
 
     def subsample(self, seed: int, n_draws: int) -> Floats:
         """As `bootstrap`, but no case is drawn twice. Of millions, about `n_draws` are drawn."""

@@ -5,28 +5,21 @@ from copy import copy
 from dataclasses import replace
 from typing import Any
 
-from sortal.base import Capabilities, Learner, adopt, model_of
+from sortal.base import Learner, adopt, model_of
 from sortal.data.schema import Kind
 from sortal.data.table import Table
-from sortal.ensembles.members import inner_learner
-from sortal.models.model import Model, Wrapper
+from sortal.models.model import Model
 from sortal.models.prepared import Prepared, prepared
 from sortal.prepare.chain import Chain
+from sortal.wrapping import MetaLearner
 
 
-class Ensemble(Learner):
+class Ensemble(MetaLearner):
     """Fits one inner learner many times, on views of one table."""
-
-    capabilities = Capabilities(kinds=frozenset(Kind))
-
-    estimator: Any
 
     @abstractmethod
     def _combine(self, table: Table, inner: Learner) -> Model:
         """A model with `members`, each of which `inner` has learned."""
-
-    def _inner(self) -> Learner:
-        return inner_learner(self.estimator)
 
     def _learn(self, table: Table) -> Model:
         inner, chain = self._inner(), Chain(table)
@@ -45,10 +38,8 @@ class Ensemble(Learner):
 def standalone_members(model: Model) -> list[Model]:
     """Each member of a model, behind the preparation that they share."""
     whole: Any = model.core
-    while isinstance(model, Wrapper) and not isinstance(model, Prepared):
-        model = model.inner
-    steps = model.steps if isinstance(model, Prepared) else ()
-    members = []
+    model = next((each for each in model.nesting() if isinstance(each, Prepared)), whole)
+    steps, members = model.steps if isinstance(model, Prepared) else (), []
     for member in whole.members:
         classes = member.schema.classes
         own = (replace(step, schema=replace(step.schema, classes=classes)) for step in steps)

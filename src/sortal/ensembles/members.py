@@ -1,21 +1,18 @@
-"""Making the members of an ensemble: their learner, their seeds and their threads."""
+"""Making the members of an ensemble: their seeds, their costs and their threads."""
 
 from collections.abc import Callable
-from typing import Any
 
 import numpy as np
 from sklearn.base import clone
 
 from sortal.base import Learner, parameter_paths
 from sortal.errors import notice
-from sortal.foreign import as_learner
 from sortal.models.decision import Decision, deciding_costs
 from sortal.models.model import Model
 from sortal.models.vote import Vote
 from sortal.parallel import checkpoint, spread_jobs
 from sortal.parameters import one_of, whole
 from sortal.tracing import tracing
-from sortal.trees import C45Classifier
 
 MAX_MEMBERS = 50_000
 
@@ -23,10 +20,6 @@ N_MEMBERS = whole(1, MAX_MEMBERS)
 VOTING = one_of("soft", "hard")
 BALLOTS = {"soft": "probability", "hard": "class"}
 """scikit-learn's names for the rules of a vote."""
-
-
-def inner_learner(estimator: Any) -> Learner:
-    return C45Classifier() if estimator is None else as_learner(estimator)
 
 
 def seeded(learner: Learner, seed: int) -> Learner:

@@ -50,7 +50,8 @@ class _Coded(NamedTuple):
 def binned(table: Table, max_bins: int, *, for_sums: bool = False) -> Bins:
     """Every row must have weight."""
     kinds, codes = column_kinds(table.schema), np.empty(table.dense.shape, np.uint16)
-    most, parts = np.where(kinds == NOMINAL, MAX_BINS, max_bins), []
+    most = np.where(kinds == NOMINAL, MAX_BINS, max_bins)
+    parts = [(np.zeros(0, np.int64), np.zeros(0), np.zeros(0))]  # a text may have no words
     step = max(_CELLS_AT_ONCE // len(table), 1)
     for start in range(0, table.n_dense, step):
         columns = np.arange(start, min(start + step, table.n_dense))

@@ -80,7 +80,7 @@ def _trees(table: Table, bins: Bins, shoots: list[dict[str, Ints]]) -> list[Tree
 
 
 def _scratch(table: Table, bins: Bins, n_terms: int) -> Scratch:
-    room = max(int(np.diff(bins.first).max()), _BINS_OF_A_SUM * (n_terms > 1)) + 1
+    room = max(int(np.diff(bins.first).max(initial=0)), _BINS_OF_A_SUM * (n_terms > 1)) + 1
     return Scratch(
         table.labels,
         weights=np.empty(len(table)),
