@@ -111,13 +111,14 @@ def test_the_default_list_shrinks_with_the_tables_size():
         assert default_learners(Size(10**9, 10**11), 11) == ["naive_bayes"]
 
 
-def test_a_wide_lead_on_too_few_splits_asks_for_more_splits():
+@pytest.mark.parametrize("baseline", [0.5, 0.7])
+def test_a_wide_lead_on_too_few_splits_asks_for_more_splits(baseline):
     def three_folds(name, folds):
         estimate = Estimate(folds.mean(), (folds.sum() - folds) / 2)
         return Candidate(name, estimate, estimate, True, 5, ("leaf", "leaves"))
 
     folds = np.array([0.7, 0.8, 0.9])
     rivals = [three_folds(f"tree {n}", folds - n * 0.01 - [0.001, 0, 0]) for n in range(9)]
-    found = Verdict.of(ACCURACY, [three_folds("majority", np.full(3, 0.5)), *rivals])
+    found = Verdict.of(ACCURACY, [three_folds("majority", np.full(3, baseline)), *rivals])
     found.p_values["majority"] = 0.3
     assert "Use more folds" in found.paragraphs()[-1]

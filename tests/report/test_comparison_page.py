@@ -10,6 +10,7 @@ from sklearn.dummy import DummyClassifier
 from sklearn.metrics import average_precision_score, confusion_matrix, roc_auc_score
 
 import sortal
+from sortal.report.comparison_view import model_parts
 from tests.report.reading import by_class, matrix, rows, section, text
 
 pytestmark = pytest.mark.filterwarnings("error", "ignore::sortal.errors.SortalWarning")
@@ -167,3 +168,14 @@ def test_bad_arguments_leave_an_old_file_as_it_was(costed, tmp_path):
     with pytest.raises(sortal.SortalError, match="Cannot write"):
         sortal.save_report(costed.model, tmp_path / "nowhere" / "page.html")
     assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [("page.html", "old")]
+
+
+@pytest.mark.parametrize(("readable", "is_offered"), [("c45", True), ("hunt(max_depth=1)", False)])
+def test_a_readable_model_is_offered_only_if_it_beats_the_baseline(readable, is_offered):
+    X = np.random.default_rng(0).normal(size=(300, 6))
+    y = np.linalg.norm(X, axis=1) > np.quantile(np.linalg.norm(X, axis=1), 0.8)
+    found = sortal.compare(X, y, [readable, "svm"], folds=3, metric="f1" if is_offered else None)
+    order = found.results["learner"].tolist()
+    assert found.recommended == "svm"
+    assert (order.index(readable) < order.index("majority")) == is_offered
+    assert (model_parts(found)["other"] is not None) == is_offered

@@ -11,6 +11,7 @@ from sortal.metrics.uncertainty import Estimate, holm, paired_p_value
 
 SIGNIFICANCE = 0.05
 _PROMISING = 0.15
+_FEW_SPLITS = 5
 
 
 class Candidate(NamedTuple):
@@ -129,11 +130,11 @@ class Verdict:
         return f"{opening} {gap} in {self.metric.title} to {printable(self.best.name)}{doubt}."
 
     def _is_far_ahead(self) -> bool:
-        """By three standard errors, which a t-test on very few splits can still doubt."""
+        """By enough standard errors that the doubt is due to there being so few splits."""
         best, baseline = self.best.evidence, self.baseline.evidence
         lead = self.metric.merit(best.score) - self.metric.merit(baseline.score)
         gaps = Estimate(lead, best.replicates - baseline.replicates, best.inflation)
-        return lead > 3 * gaps.standard_error
+        return lead > (3 if len(gaps.replicates) >= _FEW_SPLITS else 1.5) * gaps.standard_error
 
     def _warning(self) -> str:
         advice = "The columns may say little about the class, or the rows may be too few to tell."

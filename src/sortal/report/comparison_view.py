@@ -1,5 +1,6 @@
 """A comparison's verdict, scores and models, with the words that a newcomer needs beside them."""
 
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 from sortal.display import printable, quoted
@@ -99,9 +100,10 @@ def score_parts(comparison: Comparison) -> dict[str, Any]:
 
 
 def model_parts(comparison: Comparison) -> dict[str, Any]:
-    """The recommended model and, if that cannot be read, the best that can."""
+    """The recommended model and, if that cannot be read, the best that can and is of use."""
     chosen, *rows = recommended_first(comparison)
-    readable = (row for row in rows if row.candidate.readable and not row.is_baseline)
+    useful = takewhile(lambda row: not row.is_baseline, rows)
+    readable = (row for row in useful if row.candidate.readable)
     other = None if chosen.candidate.readable else next(readable, None)
     metric, supervision = comparison._study.metric, comparison._study.supervision
     is_hidden = supervision is not None and supervision.hidden_share is not None
