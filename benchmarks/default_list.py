@@ -8,16 +8,19 @@ other nine, so that a longer list gains nothing by luck.
 
 import argparse
 import tempfile
+import time
 import warnings
 from collections import Counter
 
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
 import sortal
 from benchmarks import reference
 from sortal.evaluation.defaults import Size, default_learners
 from sortal.parallel import forks_allowed
+from sortal.warmup import exercise
 
 OTHERS = ["oner", "part", "bayes_net", "mlp", "adaboost", "c50(trials=10)"]
 
@@ -37,6 +40,12 @@ def added(right, learners, name):
     return worth(right, [*rest, name]) - worth(right, rest)
 
 
+def fit_seconds(spec, X, y):
+    start = time.process_time()
+    sortal.learner(spec).fit(X, y)
+    return time.process_time() - start
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("others", nargs="*", default=OTHERS)
@@ -44,37 +53,42 @@ def main():
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", sortal.SortalWarning)
     forks_allowed.set()
-    listed, right, results, recommended = default_learners(Size(1, 1), 1), [], [], Counter()
+    listed = default_learners(Size(1, 1), 1)
+    everything = [*listed, *arguments.others]
+    for spec in everything:
+        exercise(spec)  # loads or compiles the kernels
+    right, results, recommended, seconds = [], [], Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
         for name, folds in reference.folds().items():
             X, y = reference.data(name)
             cv = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(10)]
             kept = arguments.checkpoint or folder
             options = {"metric": "accuracy", "cv": cv, "checkpoint": kept, "n_jobs": -1}
-            found = sortal.compare(X, y, [*listed, *arguments.others], **options)
+            found = sortal.compare(X, y, everything, **options)
             recommended[sortal.compare(X, y, listed, **options).recommended] += 1
             rows = found.predictions.eval("right = truth == prediction")
             right.append(rows.pivot_table("right", "learner", "fold", "sum") / len(y))
             results.append(found.results)
+            with threadpool_limits(1):
+                seconds.update({spec: fit_seconds(spec, X, y) for spec in everything})
     means = pd.concat(results).groupby("learner").mean()
     readable = [name for name in listed if means.readable[name]]
-    shares = means.fit_seconds / means.fit_seconds[listed].sum()
-    print("| Learner | Listed | Accuracy | Recommended | Adds | Adds, readable | Time |")
+    print("| Learner | Listed | Accuracy | Recommended | Adds | Adds, readable | Seconds |")
     print("|---|---|--:|--:|--:|--:|--:|")
-    for name in [*listed, *arguments.others]:
+    for name in everything:
         cells = [
             "yes" if name in listed else "no",
             f"{100 * means.accuracy[name]:.1f}",
             f"{recommended[name]}" if name in listed else "",
             f"{added(right, listed, name):+z.2f}",
             f"{added(right, readable, name):+z.2f}" if means.readable[name] else "",
-            f"{shares[name]:.1%}",
+            f"{seconds[name]:.1f}",
         ]
         print(f"| `{name}` | {' | '.join(cells)} |")
     print(
         f"\nThe list's pick gets {worth(right, listed):.1f}% right, and its readable pick "
         f"{worth(right, readable):.1f}%. With all the others too, the pick gets "
-        f"{worth(right, [*listed, *arguments.others]):.1f}%."
+        f"{worth(right, everything):.1f}%."
     )
 
 
