@@ -32,8 +32,6 @@ class Capabilities:
     kinds: frozenset[Kind] = frozenset(Kind) - {Kind.TEXT}
     gaps: bool = True
     sparse: bool = True
-    scaling: str | None = None
-    """How it wants numbers scaled: "range", "zscore" or "unit_length"."""
     words: str = "counts"
     """How it wants the words of a text weighted: "counts", "presence" or "tfidf"."""
     unlabelled: bool = False
@@ -95,13 +93,7 @@ class Learner(ClassifierMixin, BaseEstimator, ABC):  # type: ignore[misc]
         if not table.class_weights().any():
             raise SortalError("No row has both a label and a weight above zero.")
         takes, chain = self.capabilities, Chain(self._recoded(table))
-        chain.supply(
-            takes.kinds,
-            gaps=takes.gaps,
-            sparse=takes.sparse,
-            scaling=takes.scaling,
-            words=takes.words,
-        )
+        chain.supply(takes.kinds, gaps=takes.gaps, sparse=takes.sparse, words=takes.words)
         return chain.around(self._learn(chain.table))
 
     def _check_parameters(self) -> None:

@@ -1,4 +1,4 @@
-"""The one error and the one warning that Sortal raises on purpose."""
+"""The error and the warning that Sortal raises on purpose."""
 
 import warnings
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,10 @@ from sortal.display import listing
 
 class SortalError(ValueError):
     """Bad input. The message names the place and the remedy, and is fit to show to a user."""
+
+
+class UnknownClassError(SortalError):
+    """A parameter names a class that the table lacks."""
 
 
 class SortalWarning(UserWarning):

@@ -76,7 +76,7 @@ def test_damaged_files_and_outside_classifiers_are_fitted_again(iris, tmp_path):
     run(*iris, ["c45", GaussianNB()], checkpoint=tmp_path)
     assert run(*iris, ["c45", GaussianNB()], checkpoint=tmp_path)[1] == 4
     for number, path in enumerate(sorted(tmp_path.glob("*.npz"))):
-        path.write_bytes(path.read_bytes()[: 60 * number])
+        path.write_bytes(path.read_bytes()[: path.stat().st_size * number // 8])
     assert run(*iris, checkpoint=tmp_path)[1] == 8
 
 

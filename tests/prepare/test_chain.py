@@ -69,10 +69,13 @@ def test_importances_go_back_to_the_users_columns():
 
 def test_scaling_is_printed_and_makes_a_model_unreadable():
     assert fitted()[0].model_.readable
-    clf, table = fitted(scaling="range", words="presence")
+    clf = sortal.learner("clean(c45, scale='range')").fit(*mixed(60))
     assert not clf.model_.readable
-    assert np.nanmax(table.values(0)) == table.block.max() == 1
     assert "scaled day = (day - 2024-10-04) / " in sortal.describe(clf)
+
+
+def test_words_are_weighted_as_the_learner_wants():
+    assert fitted(words="presence")[1].block.max() == 1 < fitted()[1].block.max()
 
 
 def test_a_text_with_no_words_leaves_the_priors():

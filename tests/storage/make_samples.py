@@ -20,6 +20,7 @@ from sortal.models.condition import Condition
 from sortal.models.decision import Decision, cost_matrix
 from sortal.models.rules import RuleSet
 from sortal.prepare.chain import Chain
+from sortal.prepare.scaling import fit_scaling
 from tests.prepare.tables import mixed
 
 FOLDER = Path(__file__).parent / "samples"
@@ -62,7 +63,9 @@ def card():
 
 def as_numbers():
     clf, chain = sortal.learner("naive_bayes"), Chain(training_table(*mixed(150)))
-    chain.supply({Kind.NUMERIC}, gaps=False, scaling="unit_length", words="presence")
+    chain.supply({Kind.NUMERIC, Kind.NOMINAL, Kind.WORD}, gaps=False, words="presence")
+    chain.add(fit_scaling(chain.table, "unit_length"))
+    chain.supply({Kind.NUMERIC})
     return adopt(clf, chain.around(clf.learn(chain.table)))
 
 

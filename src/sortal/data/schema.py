@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from sortal.arrays import Bools, Ints
 from sortal.data.spelling import Matcher, spelled
 from sortal.display import exact, printable, quoted
-from sortal.errors import SortalError, suggestion
+from sortal.errors import UnknownClassError, suggestion
 
 Label: TypeAlias = str | int | float | bool
 
@@ -129,7 +129,7 @@ class Schema:
     def class_code(self, label: object) -> int:
         if (code := self.find_class(label)) is None:
             hint = suggestion(spelled(label), self.class_names)
-            raise SortalError(f"There is no class {quoted(label)}. {hint}")
+            raise UnknownClassError(f"There is no class {quoted(label)}. {hint}")
         return code
 
     @cached_property

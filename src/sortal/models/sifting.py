@@ -52,7 +52,7 @@ class Sieve:
         nominal = np.flatnonzero(self._kinds == NOMINAL).tolist()
         n_levels = max((len(table.schema.columns[index].levels) for index in nominal), default=0)
         buffer, sides = np.empty(len(table), np.uint32), np.full(n_levels, UNKNOWN, np.int8)
-        self._scratch = buffer, np.empty(len(table)), sides
+        self._scratch: tuple[Ints, Floats, Ints] = buffer, np.empty(len(table)), sides
 
     def add(self, tree: Tree, ballots: Floats, rows: Ints, votes: Floats) -> bool:
         """Add to each row's `votes` the `ballots` of its leaf, if every split has two branches."""
@@ -111,7 +111,7 @@ def _partition(work: _Sifting, rows: Ints, node: int, test: int, key: int) -> in
         values = work.cells.dense[column]
     else:
         for place in range(len(rows)):
-            work.values[rows[place]] = cell(work.cells, column, np.int64(rows[place]))
+            work.values[rows[place]] = cell(work.cells, column, int(np.int64(rows[place])))
     kind, end, n_right = work.kinds[column], key + work.n_keys[test], np.uint64(0)
     cut, is_cut = work.keys[key], end == key + 2 and work.branches[key] < work.branches[key + 1]
     least = np.inf if kind == NOMINAL or not is_cut else -np.inf if kind == NUMERIC else 0.0

@@ -12,7 +12,7 @@ from sortal.data.table import Table
 from sortal.display import printable
 from sortal.ensembles.ensemble import Ensemble
 from sortal.ensembles.members import MAX_MEMBERS, fit_members
-from sortal.errors import SortalError, notice
+from sortal.errors import SortalError, UnknownClassError, notice
 from sortal.models.code import CODE, MAX_CLASSES, Code
 from sortal.models.decision import deciding_costs
 from sortal.models.model import Model
@@ -53,9 +53,7 @@ class CodedLearner(Ensemble):
 
         try:
             members = fit_members(fit, code.shape[1], self.n_jobs)
-        except SortalError as error:
-            if not str(error).startswith("There is no class"):
-                raise
+        except UnknownClassError as error:
             raise SortalError(
                 f"{error} Each member of {self._scheme} has two classes of its own, so name "
                 f"classes in a learner around it, as in cost_sensitive({self._scheme}, costs=...)."

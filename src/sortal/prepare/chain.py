@@ -12,7 +12,6 @@ from sortal.prepare.coding import OneHot, Recast
 from sortal.prepare.imputing import Impute
 from sortal.prepare.layout import densified
 from sortal.prepare.relevance import Relevance
-from sortal.prepare.scaling import fit_scaling
 from sortal.prepare.selection import Select
 from sortal.prepare.words import Words
 
@@ -46,13 +45,7 @@ class Chain:
             self.add(Select(table.schema, (*range(n_dense), *best.tolist())))
 
     def supply(
-        self,
-        kinds: Set[Kind],
-        *,
-        gaps: bool = True,
-        sparse: bool = True,
-        scaling: str | None = None,
-        words: str = "counts",
+        self, kinds: Set[Kind], *, gaps: bool = True, sparse: bool = True, words: str = "counts"
     ) -> None:
         """Add the steps after which the table has only what `Capabilities` allows."""
         if self.has(Kind.TEXT) and Kind.TEXT not in kinds:
@@ -63,11 +56,8 @@ class Chain:
             columns = self.table.schema.indices(*_QUANTITIES - kinds)
             self.table = densified(self.table, columns[-1] + 1)
             self.add(Bins.fit(self.table, "mdl", columns=columns))
-        # Words are scaled by their weighting, so they turn into numbers only after the scaling.
         plainer = Kind.NOMINAL if Kind.NOMINAL in kinds else Kind.NUMERIC
         self._recast({Kind.ORDINAL: plainer, Kind.DATE: Kind.NUMERIC}, kinds)
-        if scaling is not None and self.has(Kind.NUMERIC, Kind.DATE):
-            self.add(fit_scaling(self.table, scaling))
         self._recast({Kind.WORD: Kind.NUMERIC}, kinds)
         if self.has(Kind.NOMINAL) and Kind.NOMINAL not in kinds:
             self.add(OneHot.fit(self.table))

@@ -98,7 +98,8 @@ def may_have_year_first(texts: Sequence[str]) -> Bools:
     if len({text[6:8] for text in short}) <= len({text[:2] for text in short}):
         return np.zeros_like(are_short)
     soon = (time.time() + 365 * 86_400) * 1e6
-    return are_short & all(read_date(with_year_first(text))[0] < soon for text in short)
+    is_past = all(read_date(with_year_first(text))[0] < soon for text in short)
+    return are_short if is_past else np.zeros_like(are_short)
 
 
 def _century(year: str) -> int:

@@ -86,7 +86,7 @@ def binned(table: Table, max_bins: int, *, for_sums: bool = False) -> Bins:
         stored[len(indices) :],
         table.cells,
         spreads,
-        frozen(np.reshape(unseen, (-1, 2)), np.int32),
+        frozen(np.array(unseen).reshape(-1, 2), np.int32),
     )
 
 

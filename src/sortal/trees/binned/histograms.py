@@ -95,9 +95,9 @@ def tally_sparse(
         left[label] = counts[label]
     for place in range(len(found)):
         row, code = bins.indices[found[place]], bins.stored_codes[found[place]]
-        label, weight = np.uint32(scratch.labels[row]), scratch.weights[row]
-        histogram[code, label] += weight
-        left[label] -= weight
+        own, weight = np.uint32(scratch.labels[row]), scratch.weights[row]
+        histogram[code, own] += weight
+        left[own] -= weight
         _mark(scratch.marks, code)
     if has_zeros:
         _mark(scratch.marks, zero)
