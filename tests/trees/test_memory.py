@@ -8,7 +8,7 @@ import pytest
 
 import sortal
 from sortal.data.encoding import training_table
-from sortal.trees.engine import steps
+from sortal.trees.engine import state, steps
 
 LAYOUTS = {
     "by row": np.ascontiguousarray,
@@ -62,3 +62,10 @@ def test_a_frontier_may_outgrow_its_first_room():
     classifier = sortal.learner("hunt(criterion='entropy')").fit(X, y)
     assert classifier.model_.n_children[0] == 3000
     assert (sortal.size(classifier), classifier.score(X, y)) == (6000, 1.0)
+
+
+def test_every_test_that_has_room_has_a_place_for_the_end_of_its_keys():
+    tests = state.seedling(np.ones(2), 2).tests
+    for _ in range(30):
+        tests = state.with_room(tests, len(tests.column) + 1, 0)
+        assert len(tests.start) > len(tests.column) == len(tests.kind) == len(tests.scores)

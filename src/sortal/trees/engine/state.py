@@ -292,11 +292,12 @@ def seedling(counts: Floats, n_entries: int) -> Sapling:
 
 
 def with_room(tests: Tests, n_tests: int, n_keys: int) -> Tests:
-    """The same tests, in arrays at least this long."""
+    """The same tests, in arrays at least this long. Kernels judge the room by `column` alone."""
+    column = enlarged(tests.column, n_tests)
     return Tests(
-        enlarged(tests.column, n_tests),
+        column,
         enlarged(tests.kind, n_tests),
-        enlarged(tests.start, n_tests + 1),
+        enlarged(tests.start, len(column) + 1),
         enlarged(tests.keys, n_keys),
         enlarged(tests.branches, n_keys),
         enlarged(tests.scores, n_tests),
