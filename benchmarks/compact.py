@@ -12,24 +12,11 @@ import warnings
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import StratifiedKFold
 
 import sortal
 from benchmarks import reference
 from sortal.base import model_of
 
-OTHERS = {
-    "csv/bank-additional.csv.gz": {},
-    "csv/penguins.csv": {"target": "species"},
-    "csv/Raisin_Dataset.xlsx": {},
-    "csv/telco-customer-churn.csv.gz": {},
-    "csv/titanic-train.csv": {"target": "Survived", "ignore": ["Name", "Ticket", "Cabin"]},
-    "csv/winequality-red.csv": {},
-    "imbalanced/phoneme.csv": {},
-    "uci/promoters.arff": {},
-    "uci/nursery.arff.gz": {},
-    "uci/pendigits.arff.gz": {},
-}
 TWO_CLASS = ["breast-w", "credit-g", "diabetes", "heart-statlog"]
 
 
@@ -78,16 +65,10 @@ def accuracy(spec):
 def others(spec):
     heading("Accuracy", "Rules", "Conditions", "`c50_rules`", "Rules", "Conditions", "Forest")
     rows = []
-    for path, options in OTHERS.items():
-        X, y = sortal.read(reference.SHARED / "data" / path, **options)
-        folds = np.empty(len(y), int)
-        for fold, (_, test) in enumerate(
-            StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
-        ):
-            folds[test] = fold
+    for name, X, y, folds in reference.fresh_sets():
         card, rules, forest = (ours(s, X, y, folds) for s in (spec, "c50_rules", "random_forest"))
         rows.append([*card[:3], *rules[:3], forest[0]])
-        show(path.split("/")[1].split(".")[0], rows[-1])
+        show(name, rows[-1])
     show("Mean", np.mean(rows, axis=0))
 
 

@@ -1,9 +1,9 @@
 """What each learner adds to `compare`'s default list, on the reference sets and folds.
 
-python -m benchmarks.default_list [--checkpoint DIR] [OTHER LEARNER ...]
+python -m benchmarks.default_list [--fresh] [--checkpoint DIR] [OTHER LEARNER ...]
 
 A list is worth the accuracy of its pick. Each fold is answered by the learner that is best on the
-other nine, so that a longer list gains nothing by luck.
+other folds, so that a longer list gains nothing by luck.
 """
 
 import argparse
@@ -14,6 +14,7 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
+from sklearn.model_selection import PredefinedSplit
 from threadpoolctl import threadpool_limits
 
 import sortal
@@ -22,7 +23,7 @@ from sortal.evaluation.defaults import Size, default_learners
 from sortal.parallel import forks_allowed
 from sortal.warmup import exercise
 
-OTHERS = ["oner", "part", "bayes_net", "mlp", "adaboost", "c50(trials=10)"]
+OTHERS = ["c50", "c50_rules", "oner", "part", "bayes_net", "knn", "adaboost"]
 
 
 def worth(right, learners):
@@ -50,6 +51,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("others", nargs="*", default=OTHERS)
     parser.add_argument("--checkpoint", help="keep the fits here, to try other learners later")
+    parser.add_argument("--fresh", action="store_true", help="use ten sets outside the reference")
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", sortal.SortalWarning)
     forks_allowed.set()
@@ -57,11 +59,11 @@ def main():
     everything = [*listed, *arguments.others]
     for spec in everything:
         exercise(spec)  # loads or compiles the kernels
+    sets = reference.fresh_sets if arguments.fresh else reference.reference_sets
     right, results, recommended, seconds = [], [], Counter(), Counter()
     with tempfile.TemporaryDirectory() as folder:
-        for name, folds in reference.folds().items():
-            X, y = reference.data(name)
-            cv = [(np.flatnonzero(folds != k), np.flatnonzero(folds == k)) for k in range(10)]
+        for _, X, y, folds in sets():
+            cv = list(PredefinedSplit(folds).split())
             kept = arguments.checkpoint or folder
             options = {"metric": "accuracy", "cv": cv, "checkpoint": kept, "n_jobs": -1}
             found = sortal.compare(X, y, everything, **options)
@@ -72,7 +74,8 @@ def main():
             with threadpool_limits(1):
                 seconds.update({spec: fit_seconds(spec, X, y) for spec in everything})
     means = pd.concat(results).groupby("learner").mean()
-    readable = [name for name in listed if means.readable[name]]
+    is_readable = means.readable > 0.5  # boosting may stop at one tree
+    readable = [name for name in listed if is_readable[name]]
     print("| Learner | Listed | Accuracy | Recommended | Adds | Adds, readable | Seconds |")
     print("|---|---|--:|--:|--:|--:|--:|")
     for name in everything:
@@ -81,7 +84,7 @@ def main():
             f"{100 * means.accuracy[name]:.1f}",
             f"{recommended[name]}" if name in listed else "",
             f"{added(right, listed, name):+z.2f}",
-            f"{added(right, readable, name):+z.2f}" if means.readable[name] else "",
+            f"{added(right, readable, name):+z.2f}" if is_readable[name] else "",
             f"{seconds[name]:.1f}",
         ]
         print(f"| `{name}` | {' | '.join(cells)} |")

@@ -99,11 +99,17 @@ def test_compact_is_a_default_unless_the_classes_are_too_many():
         default_learners(Size(1_000, 5_000, 501), 2)
 
 
+def test_boosting_is_a_default_unless_a_column_has_thousands_of_levels():
+    assert "c50(trials=10)" in default_learners(Size(2_000, 10_000, 2, 500), 11)
+    with pytest.warns(UserWarning, match=r"Left out 'c50\(trials=10\)'"):
+        default_learners(Size(6_000, 30_000, 2, 3_000), 11)
+
+
 def test_the_default_list_shrinks_with_the_tables_size():
-    assert {"cart", "ripper", "knn", "svm"} <= set(default_learners(Size(1_000, 20_000), 11))
-    with pytest.warns(UserWarning, match="Left out 'knn' and 'svm',"):
+    assert {"cart", "ripper", "svm", "mlp"} <= set(default_learners(Size(1_000, 20_000), 11))
+    with pytest.warns(UserWarning, match="Left out 'svm' and 'mlp',"):
         assert {"cart", "random_forest"} <= set(default_learners(Size(50_000, 700_000), 11))
-    with pytest.warns(UserWarning, match="Left out 'cart'"):
+    with pytest.warns(UserWarning, match="Left out .*'cart'"):
         assert "c45" in default_learners(Size(500_000, 5_000_000), 11)
     with pytest.warns(UserWarning, match="Left out"):
         assert "cart" in default_learners(Size(500_000, 5_000_000), 2)

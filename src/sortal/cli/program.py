@@ -160,7 +160,7 @@ def main() -> NoReturn:
     sys.unraisablehook = _unraisable
     if sys.platform == "linux":
         forks_allowed.set()
-    gc.set_threshold(100_000)  # the libraries make many objects, and they live to the end
+    gc.set_threshold(500_000)  # the libraries make many objects, and they live to the end
     try:
         status = run()
     except KeyboardInterrupt:

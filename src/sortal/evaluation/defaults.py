@@ -23,6 +23,8 @@ class Size(NamedTuple):
     cells: int
     """Dense cells, or as many as would take as long as the sparse ones and the words."""
     classes: int = 2
+    levels: int = 0
+    """Of the column that has the most."""
 
     @classmethod
     def of(cls, table: Table) -> "Size":
@@ -30,7 +32,9 @@ class Size(NamedTuple):
         for corpus in table.corpora.values():
             words = sum(text.count(" ") + 1 for text in corpus.texts)
             sparse += words * len(table) // max(len(corpus.texts), 1)
-        return cls(len(table), len(table) * table.n_dense + _SPARSE_COST * sparse, table.n_classes)
+        levels = max((len(one.levels) for one in table.schema.columns[: table.n_dense]), default=0)
+        cells = len(table) * table.n_dense + _SPARSE_COST * sparse
+        return cls(len(table), cells, table.n_classes, levels)
 
     @property
     def width(self) -> float:
@@ -48,29 +52,29 @@ class Size(NamedTuple):
         return rows * (min(self.width, 256) * (150 + 30 * self.classes) + 10 * self.classes**2)
 
 
-# The steps of one fit. cart grows a tree for each fold of its own cross-validation.
+# The steps of one fit. cart grows a tree for each fold of its own cross-validation, and c50 merges
+# levels by pairs. Those that share kernels are neighbours, so that one worker compiles them.
 _STEPS: dict[str, Callable[[Size], float]] = {
     "c45": lambda size: 2 * size.tree_steps,
-    "c50": lambda size: 2 * size.tree_steps,
+    "c50(trials=10)": lambda size: 20 * size.tree_steps + 100 * size.levels**2,
     "cart": lambda size: 20 * size.tree_steps,
     "ripper": lambda size: 10 * size.tree_steps,
-    "c50_rules": lambda size: 3 * size.tree_steps + size.rows**2 / 50,
     "compact": lambda size: size.card_steps + 20 * size.cells,
     "naive_bayes": lambda size: size.cells,
     "logistic": lambda size: 60 * size.cells,
-    "knn": lambda size: size.rows * size.cells / 25,
     "svm": lambda size: size.rows * size.cells / 8,
+    "mlp": lambda size: size.rows * (9_000 + 3 * size.levels) + 50 * size.cells,
     "random_forest": lambda size: 60 * size.tree_steps * (2 + size.width**0.5) / size.width,
 }
-_QUADRATIC = {"knn", "svm"}
-"""These get a twentieth of the budget: on a large table they would take most of the time."""
+_SHARES = {"svm": 1 / 20, "mlp": 1 / 5}
+"""These get only part of the budget: on a large table they would take most of the time."""
 
 
 def default_learners(size: Size, n_fits: int) -> list[str]:
     """The default list, without what would be too slow. The quickest always stays."""
     steps = {name: count(size) * n_fits for name, count in _STEPS.items()}
     limit = max(BUDGET, min(steps.values()))
-    if slow := [name for name in steps if steps[name] > limit / (20 if name in _QUADRATIC else 1)]:
+    if slow := [name for name in steps if steps[name] > limit * _SHARES.get(name, 1)]:
         notice(
             f"Left out {listing(slow, most=10)}, which would be slow on a table of this size. "
             "Name a learner to include it, or test with fewer folds or a holdout."
