@@ -1,10 +1,12 @@
 """The one way in which Sortal compiles a function."""
 
 import hashlib
+import os
 import re
+import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
-from functools import cache
+from contextlib import ExitStack, contextmanager, suppress
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -43,9 +45,22 @@ def _cached(function: _Function, **options: object) -> _Function:
         # Numba tries its own folders after ours, and raises if none is writable.
         with suppress(RuntimeError, AttributeError):
             compiled.enable_caching()
+            lock = Path(
+                compiled.stats.cache_path, f"{function.__module__}.{function.__name__}.lock"
+            )
+            compiled.compile = partial(_in_turn, lock, compiled.compile)
     finally:
         numba.config.CACHE_DIR = users_folder
     return cast(_Function, compiled)
+
+
+def _in_turn(lock: Path, load_or_compile: Callable[[Any], Any], signature: Any) -> Any:
+    """Wait for a process that is compiling the same kernel, and so find it in the cache."""
+    with ExitStack() as stack:
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.lockf(stack.enter_context(lock.open("ab")).fileno(), os.F_LOCK, 0)
+        return load_or_compile(signature)
 
 
 def subkernel(function: _Function) -> _Function:

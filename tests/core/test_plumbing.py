@@ -109,3 +109,35 @@ def test_a_range_takes_both_its_ends_and_names_them(allowed, wording, taken, ref
     for value in refused:
         with pytest.raises(SortalError, match=f"size must be {wording}, not"):
             allowed.require("size", value)
+
+
+RACER = """
+import pathlib, sys, time
+from sortal.jit import kernel, on_compile
+
+@kernel
+def double(x):
+    return 2 * x
+
+def announce():
+    print("compiled")
+    time.sleep(1)
+
+pathlib.Path(sys.argv[1]).touch()
+while not all(pathlib.Path(name).exists() for name in "ab"):
+    time.sleep(0.01)
+with on_compile(announce):
+    assert double(2) == 4
+"""
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no lockf.")
+def test_of_two_processes_that_need_a_kernel_one_compiles_it(tmp_path):
+    (tmp_path / "racer.py").write_text(RACER)
+    options = {"cwd": tmp_path, "env": os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}}
+    racers = [
+        subprocess.Popen([sys.executable, "racer.py", name], stdout=subprocess.PIPE, **options)
+        for name in "ab"
+    ]
+    assert sorted(racer.communicate(timeout=120)[0] for racer in racers) == [b"", b"compiled\n"]
+    assert [racer.returncode for racer in racers] == [0, 0]

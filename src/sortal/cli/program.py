@@ -30,6 +30,7 @@ from sortal.cli import (
     warmup,
 )
 from sortal.cli.console import notices_shown, say
+from sortal.cli.deferring import defer
 from sortal.display import printable
 from sortal.errors import SortalError
 from sortal.parallel import forks_allowed
@@ -161,6 +162,7 @@ def main() -> NoReturn:
     if sys.platform == "linux":
         forks_allowed.set()
     gc.set_threshold(500_000)  # the libraries make many objects, and they live to the end
+    defer("scipy.stats")  # a third of the time that scikit-learn takes to import
     try:
         status = run()
     except KeyboardInterrupt:

@@ -8,7 +8,6 @@ from statistics import median
 
 import numpy as np
 from scipy import sparse
-from sklearn.feature_extraction.text import CountVectorizer
 
 from sortal.arrays import Sparse
 
@@ -38,6 +37,8 @@ class Corpus:
 
         A word is a run of letters and digits, in lower case. Saved models rely on this rule.
         """
+        from sklearn.feature_extraction.text import CountVectorizer  # slow to import
+
         if not any(map(_WORD.search, self.texts)):
             return [], sparse.csr_array((len(self.texts), 0))
         vectorizer = CountVectorizer(token_pattern=_WORD.pattern, dtype=np.float64)

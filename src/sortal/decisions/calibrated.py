@@ -5,7 +5,6 @@ from functools import partial
 from typing import Any
 
 import numpy as np
-from sklearn.isotonic import IsotonicRegression
 
 from sortal.arrays import Floats, Ints
 from sortal.base import Learner
@@ -133,5 +132,7 @@ def _sigmoid(shares: Floats, positives: Floats, negatives: Floats) -> SigmoidCur
 
 
 def _isotonic(shares: Floats, positives: Floats, negatives: Floats) -> IsotonicCurve:
+    from sklearn.isotonic import IsotonicRegression  # slow to import
+
     fitted = IsotonicRegression().fit(shares, np.sign(positives), positives + negatives)
     return IsotonicCurve(fitted.X_thresholds_, fitted.y_thresholds_.clip(0, 1))

@@ -3,9 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.compose import ColumnTransformer
-from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import FunctionTransformer
 from sklearn.utils import InputTags, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -20,6 +17,12 @@ def written(classifier: object) -> str:
 
 def _home(estimator: object) -> str:
     return type(estimator).__module__
+
+
+def _is_a(estimator: object, *names: str) -> bool:
+    """Whether it is of one of scikit-learn's classes, which are slow to import."""
+    kinds = type(estimator).__mro__
+    return any(kind.__name__ in names and kind.__module__.startswith("sklearn.") for kind in kinds)
 
 
 def input_tags(estimator: Any) -> Any:
@@ -53,7 +56,7 @@ def prepares_for_itself(estimator: Any) -> bool:
     if _is_search(estimator) and isinstance(estimator.estimator, Learner):
         return True
     return any(
-        isinstance(part, ColumnTransformer | FunctionTransformer)
+        _is_a(part, "ColumnTransformer", "FunctionTransformer")
         or not _home(part).startswith("sklearn.")
         or input_tags(part).categorical
         or not input_tags(part).two_d_array
@@ -64,7 +67,7 @@ def prepares_for_itself(estimator: Any) -> bool:
 
 def frame_form(estimator: Any, schema: Schema) -> str:
     parts = _parts(estimator)
-    pickers = [part for part in parts if isinstance(part, ColumnTransformer)]
+    pickers = [part for part in parts if _is_a(part, "ColumnTransformer")]
     vectorizes = any(not input_tags(part).two_d_array for part in parts)
     if vectorizes and not pickers and len(schema.columns) == 1:
         return "texts"
@@ -74,7 +77,7 @@ def frame_form(estimator: Any, schema: Schema) -> str:
 
 
 def weight_keyword(estimator: Any) -> str | None:
-    if isinstance(estimator, Pipeline):
+    if _is_a(estimator, "Pipeline"):
         name, last = estimator.steps[-1]
         return (keyword := weight_keyword(last)) and f"{name}__{keyword}"
     if _is_search(estimator):
@@ -85,7 +88,7 @@ def weight_keyword(estimator: Any) -> str | None:
 def count_leaves(estimator: Any) -> int:
     """Of a tree or an ensemble of trees; otherwise -1."""
     estimator = getattr(estimator, "best_estimator_", estimator)
-    if isinstance(estimator, Pipeline):
+    if _is_a(estimator, "Pipeline"):
         return count_leaves(estimator[-1])
     if hasattr(estimator, "get_n_leaves"):
         return int(estimator.get_n_leaves())

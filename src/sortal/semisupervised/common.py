@@ -3,7 +3,6 @@
 from typing import Any
 
 import numpy as np
-from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from sortal.arrays import Floats, Ints
 from sortal.base import Capabilities, Learner, model_of
@@ -41,6 +40,8 @@ class FewLabelsLearner(Learner):
     def _with_words(self, table: Table, weighting: str) -> Chain:
         chain = Chain(table)
         if chain.has(Kind.TEXT):
+            from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS  # slow to import
+
             step = (DampedWords if weighting == "tfidf" else Words).fit(table, weighting)
             # Among few texts, a word that occurs once may be all there is to go by.
             least = self.min_df or min(3, 1 + table.weights.sum() // 100)
