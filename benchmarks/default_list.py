@@ -23,7 +23,7 @@ from sortal.evaluation.defaults import Size, default_learners
 from sortal.parallel import forks_allowed
 from sortal.warmup import exercise
 
-OTHERS = ["c50", "c50_rules", "oner", "part", "bayes_net", "knn", "adaboost"]
+OTHERS = ["c50", "c50_rules", "oner", "part", "bayes_net", "knn", "mlp", "adaboost"]
 
 
 def worth(right, learners):

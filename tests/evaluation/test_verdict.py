@@ -106,8 +106,8 @@ def test_boosting_is_a_default_unless_a_column_has_thousands_of_levels():
 
 
 def test_the_default_list_shrinks_with_the_tables_size():
-    assert {"cart", "ripper", "svm", "mlp"} <= set(default_learners(Size(1_000, 20_000), 11))
-    with pytest.warns(UserWarning, match="Left out 'svm' and 'mlp',"):
+    assert {"cart", "ripper", "svm"} <= set(default_learners(Size(1_000, 20_000), 11))
+    with pytest.warns(UserWarning, match="Left out 'svm',"):
         assert {"cart", "random_forest"} <= set(default_learners(Size(50_000, 700_000), 11))
     with pytest.warns(UserWarning, match="Left out .*'cart'"):
         assert "c45" in default_learners(Size(500_000, 5_000_000), 11)

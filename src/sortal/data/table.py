@@ -200,11 +200,14 @@ class Table:
 
     def level_weights(self, index: int) -> Floats:
         """The weight of each level in each class, as levels by classes. Gaps are left out."""
-        codes, shape = self.codes(index), (len(self.schema.columns[index].levels), self.n_classes)
-        known = (codes >= 0) & (self.labels >= 0)
-        cells = codes[known].astype(np.int64) * shape[1] + self.labels[known]
-        totals = np.bincount(cells, self.weights[known], shape[0] * shape[1])
-        return totals.astype(np.float64).reshape(shape)
+        shape = len(self.schema.columns[index].levels) + 1, self.n_classes + 1
+        cells = self._codes_from_one(index) * shape[1] + (self.labels + 1)
+        totals = np.bincount(cells, self.weights, shape[0] * shape[1]).reshape(shape)
+        return totals[1:, 1:].astype(np.float64)
+
+    def _codes_from_one(self, index: int) -> Ints:
+        """With 0 for a gap or an unseen level, so that counting them needs no mask."""
+        return np.fmax(self.values(index) + 1, 0).astype(np.int64)
 
     def take(self, rows: Ints) -> "Table":
         """Some rows, by position or by mask, with the same codes and no new sorting."""
@@ -239,10 +242,10 @@ class Table:
         """The same rows, under a schema that knows which levels have no weight in them."""
         columns = list(self.schema.columns)
         for index in self.schema.indices(*LEVELLED):
-            codes = self.codes(index)
-            seen = np.zeros(len(columns[index].levels), dtype=bool)
-            seen[codes[(codes >= 0) & (self.weights > 0)]] = True
-            columns[index] = replace(columns[index], unseen=tuple(np.flatnonzero(~seen).tolist()))
+            n_levels = len(columns[index].levels)
+            seen = np.bincount(self._codes_from_one(index), self.weights, n_levels + 1)[1:]
+            if (unseen := tuple((seen == 0).nonzero()[0].tolist())) != columns[index].unseen:
+                columns[index] = replace(columns[index], unseen=unseen)
         return replace(self, schema=replace(self.schema, columns=tuple(columns)))
 
 

@@ -63,11 +63,10 @@ _STEPS: dict[str, Callable[[Size], float]] = {
     "naive_bayes": lambda size: size.cells,
     "logistic": lambda size: 60 * size.cells,
     "svm": lambda size: size.rows * size.cells / 8,
-    "mlp": lambda size: size.rows * (9_000 + 3 * size.levels) + 50 * size.cells,
     "random_forest": lambda size: 60 * size.tree_steps * (2 + size.width**0.5) / size.width,
 }
-_SHARES = {"svm": 1 / 20, "mlp": 1 / 5}
-"""These get only part of the budget: on a large table they would take most of the time."""
+_SHARES = {"svm": 1 / 20}
+"""The part of the budget for a learner that would take most of the time on a large table."""
 
 
 def default_learners(size: Size, n_fits: int) -> list[str]:
