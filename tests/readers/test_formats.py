@@ -365,5 +365,6 @@ def test_other_workbooks_give_the_table_of_a_csv_file(read, name):
     dataset = read_dataset(path)
     pd.testing.assert_frame_equal(dataset.X, read(FRAME.to_csv(index=False)).X)
     assert list(dataset.y) == ["p", "q", "p"]
-    with pytest.raises(SortalError, match="cannot be read as a workbook"):
-        read(path.read_bytes()[:700], name)
+    for length in range(700, path.stat().st_size - 100, 279):
+        with pytest.raises(SortalError, match="cannot be read as a workbook"):
+            read(path.read_bytes()[:length], name)
