@@ -19,12 +19,6 @@ def _home(estimator: object) -> str:
     return type(estimator).__module__
 
 
-def _is_a(estimator: object, *names: str) -> bool:
-    """Whether it is of one of scikit-learn's classes, which are slow to import."""
-    kinds = type(estimator).__mro__
-    return any(kind.__name__ in names and kind.__module__.startswith("sklearn.") for kind in kinds)
-
-
 def input_tags(estimator: Any) -> Any:
     return get_tags(estimator).input_tags if hasattr(estimator, "__sklearn_tags__") else InputTags()
 
@@ -53,10 +47,13 @@ def _is_search(estimator: Any) -> bool:
 
 def prepares_for_itself(estimator: Any) -> bool:
     """Whether some part picks columns, codes levels or text, or is the user's own transformer."""
+    from sklearn.compose import ColumnTransformer  # slow to import
+    from sklearn.preprocessing import FunctionTransformer
+
     if _is_search(estimator) and isinstance(estimator.estimator, Learner):
         return True
     return any(
-        _is_a(part, "ColumnTransformer", "FunctionTransformer")
+        isinstance(part, ColumnTransformer | FunctionTransformer)
         or not _home(part).startswith("sklearn.")
         or input_tags(part).categorical
         or not input_tags(part).two_d_array
@@ -66,8 +63,10 @@ def prepares_for_itself(estimator: Any) -> bool:
 
 
 def frame_form(estimator: Any, schema: Schema) -> str:
+    from sklearn.compose import ColumnTransformer  # slow to import
+
     parts = _parts(estimator)
-    pickers = [part for part in parts if _is_a(part, "ColumnTransformer")]
+    pickers = [part for part in parts if isinstance(part, ColumnTransformer)]
     vectorizes = any(not input_tags(part).two_d_array for part in parts)
     if vectorizes and not pickers and len(schema.columns) == 1:
         return "texts"
@@ -77,7 +76,9 @@ def frame_form(estimator: Any, schema: Schema) -> str:
 
 
 def weight_keyword(estimator: Any) -> str | None:
-    if _is_a(estimator, "Pipeline"):
+    from sklearn.pipeline import Pipeline  # slow to import
+
+    if isinstance(estimator, Pipeline):
         name, last = estimator.steps[-1]
         return (keyword := weight_keyword(last)) and f"{name}__{keyword}"
     if _is_search(estimator):
@@ -87,8 +88,10 @@ def weight_keyword(estimator: Any) -> str | None:
 
 def count_leaves(estimator: Any) -> int:
     """Of a tree or an ensemble of trees; otherwise -1."""
+    from sklearn.pipeline import Pipeline  # slow to import
+
     estimator = getattr(estimator, "best_estimator_", estimator)
-    if _is_a(estimator, "Pipeline"):
+    if isinstance(estimator, Pipeline):
         return count_leaves(estimator[-1])
     if hasattr(estimator, "get_n_leaves"):
         return int(estimator.get_n_leaves())
