@@ -109,7 +109,7 @@ def test_the_default_list_shrinks_with_the_tables_size():
     assert {"cart", "ripper", "svm"} <= set(default_learners(Size(1_000, 20_000), 11))
     with pytest.warns(UserWarning, match="Left out 'svm',"):
         assert {"cart", "random_forest"} <= set(default_learners(Size(50_000, 700_000), 11))
-    with pytest.warns(UserWarning, match="Left out .*'cart'"):
+    with pytest.warns(UserWarning, match=r"Left out 'c50\(trials=10\)', 'cart'"):
         assert "c45" in default_learners(Size(500_000, 5_000_000), 11)
     with pytest.warns(UserWarning, match="Left out"):
         assert "cart" in default_learners(Size(500_000, 5_000_000), 2)

@@ -71,6 +71,10 @@ def test_scaling_is_printed_and_makes_a_model_unreadable():
     assert fitted()[0].model_.readable
     clf = sortal.learner("clean(c45, scale='range')").fit(*mixed(60))
     assert not clf.model_.readable
+    table = encode(clf.model_.schema, mixed(60)[0])
+    for step in clf.model_.steps:
+        table = step.apply(table)
+    assert np.nanmax(table.values(0)) == 1
     assert "scaled day = (day - 2024-10-04) / " in sortal.describe(clf)
 
 
