@@ -2,8 +2,11 @@
 
 import importlib
 import sys
+import threading
 from types import ModuleType
 from typing import Any
+
+_stepping_aside = threading.Lock()
 
 
 class _Deferred(ModuleType):
@@ -12,8 +15,9 @@ class _Deferred(ModuleType):
     def __getattr__(self, name: str) -> Any:
         if name.startswith("__") and name not in ("__all__", "__path__"):
             raise AttributeError(name)  # `inspect` asks every module for its file
-        if sys.modules.get(self.__name__) is self:
-            sys.modules.pop(self.__name__, None)
+        with _stepping_aside:  # or a second thread might remove the real module
+            if sys.modules.get(self.__name__) is self:
+                del sys.modules[self.__name__]
         return getattr(importlib.import_module(self.__name__), name)
 
 
