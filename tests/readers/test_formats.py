@@ -11,6 +11,8 @@ import pandas as pd
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from openpyxl.utils import get_column_letter
+from python_calamine import CellError, CellErrorType
 from scipy import sparse
 from sklearn.datasets import dump_svmlight_file
 
@@ -18,6 +20,7 @@ from sortal import SortalError, read_dataset
 from sortal.data.encoding import training_table
 from sortal.data.frames import Frame
 from sortal.readers import example_names, limits
+from sortal.readers.lost_cells import error_cells
 
 FRAME = pd.DataFrame(
     {
@@ -368,3 +371,19 @@ def test_other_workbooks_give_the_table_of_a_csv_file(read, name):
     for length in range(700, path.stat().st_size - 100, 279):
         with pytest.raises(SortalError, match="cannot be read as a workbook"):
             read(path.read_bytes()[:length], name)
+
+
+@pytest.mark.parametrize("name", ["regions.xlsm", "regions.xls", "regions.ods"])
+def test_every_workbook_fills_merged_cells_and_notices_errors(name):
+    """Saved by LibreOffice. The table starts at B4, and D5:D6, D7:D9 and E5:E6 are merged."""
+    dataset = read_dataset(Path(__file__).with_name("samples") / name, "y")
+    assert dataset.X["region"].tolist() == list("NNSSSW")
+    assert dataset.y.tolist() == list("aababa")
+    assert dataset.X["x"].fillna(-1).tolist() == [1, -1, 3, -1, 6, -1]
+    assert "2 cells with the error '#DIV/0!' or '#N/A', starting at B6" in " ".join(dataset.notices)
+
+
+@pytest.mark.parametrize("column", [0, 25, 26, 51, 52, 701, 702])
+def test_an_error_cell_is_named_as_a_spreadsheet_names_it(column):
+    (notice,) = error_cells([[], [""] * column + [CellError(CellErrorType.NA, "#N/A")]])
+    assert f"starting at {get_column_letter(column + 1)}2." in notice

@@ -5,11 +5,18 @@ import io
 import re
 import zipfile
 import zlib
+from collections.abc import Sequence
 from dataclasses import replace
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
-from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
+from python_calamine import (
+    CalamineError,
+    CalamineWorkbook,
+    CellError,
+    SheetTypeEnum,
+    SheetVisibleEnum,
+)
 
 from sortal.data.spelling import spelling_key
 from sortal.display import exact, listing, printable, quoted
@@ -17,8 +24,9 @@ from sortal.errors import SortalError
 from sortal.readers import limits
 from sortal.readers.cells import cells_of_rows
 from sortal.readers.layout import HEAD_ROWS, Record, filled, find_layout
-from sortal.readers.lost_cells import lost_cells
+from sortal.readers.lost_cells import error_cells, uncomputed_formulas
 from sortal.readers.numbers import StoredNumber
+from sortal.readers.opendocument import Range, is_opendocument, merged_down
 from sortal.readers.options import Expected, Options
 from sortal.readers.sheet import Sheet, find_position
 from sortal.readers.source import Content
@@ -34,9 +42,8 @@ def read_excel(source: Content, options: Options, expected: Expected) -> Sheet:
             _check_archive(source)
         with CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
             title = _choose_sheet(source, book, options, expected, notices)
-            cells = book.get_sheet_by_name(title)
-            rows, merged = cells.to_python(skip_empty_area=False), cells.merged_cell_ranges or []
-        notices += lost_cells(source, title)
+            rows, merged = _rows_and_merges(source, book, title)
+        notices += error_cells(rows) + uncomputed_formulas(source, title)
     except _UNREADABLE as error:
         raise SortalError(
             f"{source.name} cannot be read as a workbook ({printable(error)[:80]}). If it is an "
@@ -57,6 +64,16 @@ def read_excel(source: Content, options: Options, expected: Expected) -> Sheet:
     sheet = layout.sheet(name, f"Workbook sheet {quoted(title)}", [c.stripped() for c in columns])
     lines = np.array([record.line for record in body])
     return replace(sheet, lines=lines, notices=notices + sheet.notices)
+
+
+def _rows_and_merges(
+    source: Content, book: CalamineWorkbook, title: str
+) -> tuple[Sequence[Sequence[object]], list[Range]]:
+    is_ods = is_opendocument(source)
+    cells = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+    rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
+    width = len(rows[0]) if rows else 0
+    return rows, merged_down(source, title, width) if is_ods else cells.merged_cell_ranges
 
 
 def _check_archive(source: Content) -> None:
@@ -98,7 +115,7 @@ def _choose_sheet(
     keys = set(map(spelling_key, expected.names))
     scores = {}
     for title in titles:
-        rows = book.get_sheet_by_name(title).to_python(nrows=50)
+        rows = book.get_sheet_by_name(title, load_merged_cells=False).to_python(nrows=50)
         texts = [[_text(cell) for cell in row] for row in rows]
         if texts:
             named = max(len(keys.intersection(map(spelling_key, row))) for row in texts)
@@ -118,4 +135,4 @@ def _text(cell: object) -> str:
         return StoredNumber(exact(cell))
     if isinstance(cell, dt.timedelta):
         return StoredNumber(exact(cell.total_seconds()))
-    return str(cell)
+    return "" if isinstance(cell, CellError) else str(cell)

@@ -1,9 +1,12 @@
-"""The cells of an .xlsx sheet that calamine gives as empty though they are not."""
+"""Notices of a workbook's cells that are read as gaps though they are not empty."""
 
 import io
 import re
 import zipfile
+from collections.abc import Sequence
 from xml.etree.ElementTree import fromstring
+
+from python_calamine import CellError
 
 from sortal.display import counted, listing
 from sortal.readers.source import Content
@@ -11,7 +14,6 @@ from sortal.readers.source import Content
 _BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
 _CELL = rb"<(?:\w++:)?c(?= )(?:(?=[^<>]* r=.([A-Z]++[0-9]++)))?"
 _FORMULA = rb"<(?:\w++:)?f\b(?:[^<>]*/>|[^<>]*+>[^<]*+</[\w:]++>)"
-_ERROR = re.compile(_CELL + rb"[^<>]* t=.e\b[^<>]*+>(?:" + _FORMULA + rb")?<(?:\w++:)?v>([^<]++)")
 # A formula whose result is text may well have given an empty one.
 _UNCOMPUTED = re.compile(
     _CELL
@@ -21,25 +23,38 @@ _UNCOMPUTED = re.compile(
 )
 
 
-def lost_cells(source: Content, title: str) -> list[str]:
-    """Notices of the error cells, and of the formulas that were saved with no result."""
-    xml, notices = _sheet_xml(source, title), []
-    if b">#" in xml and (errors := _ERROR.findall(xml)):
-        kinds = dict.fromkeys(text.decode(errors="replace") for _, text in errors)
-        notices.append(
-            f"Read as gaps: {counted(len(errors), 'cell')} with the error "
-            f"{listing(kinds, last='or')}{_first(errors[0][0])}. Mend any that should hold a value."
-        )
-    if re.search(rb"[<:]f[ >]", xml) and (formulas := _UNCOMPUTED.findall(xml)):
-        notices.append(
-            f"Read as gaps: {counted(len(formulas), 'formula')} with no stored result"
-            f"{_first(formulas[0])}. Open the workbook in a spreadsheet, and save it again."
-        )
-    return notices
+def error_cells(rows: Sequence[Sequence[object]]) -> list[str]:
+    """A notice of the cells that hold an error, such as #DIV/0!."""
+    errors = [
+        (top, left, cell.value)
+        for top, row in enumerate(rows)
+        for left, cell in enumerate(row)
+        if isinstance(cell, CellError)
+    ]
+    if not errors:
+        return []
+    kinds = listing(dict.fromkeys(kind for _, _, kind in errors), last="or")
+    top, left, _ = errors[0]
+    return [
+        f"Read as gaps: {counted(len(errors), 'cell')} with the error {kinds}, starting at "
+        f"{_letters(left)}{top + 1}. Mend any that should hold a value."
+    ]
 
 
-def _first(address: bytes) -> str:
-    return f", starting at {address.decode()}" if address else ""
+def uncomputed_formulas(source: Content, title: str) -> list[str]:
+    """A notice of the formulas that an .xlsx file has with no result. calamine sees no cell."""
+    xml = _sheet_xml(source, title)
+    if not (re.search(rb"[<:]f[ >]", xml) and (addresses := _UNCOMPUTED.findall(xml))):
+        return []
+    start = f", starting at {addresses[0].decode()}" if addresses[0] else ""
+    return [
+        f"Read as gaps: {counted(len(addresses), 'formula')} with no stored result{start}. "
+        "Open the workbook in a spreadsheet, and save it again."
+    ]
+
+
+def _letters(column: int) -> str:
+    return "" if column < 0 else _letters(column // 26 - 1) + chr(ord("A") + column % 26)
 
 
 def _sheet_xml(source: Content, title: str) -> bytes:
