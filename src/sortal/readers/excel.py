@@ -3,11 +3,11 @@
 import datetime as dt
 import io
 import re
-import zipfile
 import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from xml.etree.ElementTree import ParseError
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 from python_calamine import (
@@ -32,18 +32,22 @@ from sortal.readers.sheet import Sheet, find_position
 from sortal.readers.source import Content
 
 _DIMENSION = re.compile(rb'<(?:\w+:)?dimension ref="[A-Z]+\d+:([A-Z]{1,3})(\d{1,9})"')
-_UNREADABLE = CalamineError, zipfile.BadZipFile, zlib.error, EOFError, RuntimeError, ParseError
+_UNREADABLE = CalamineError, BadZipFile, zlib.error, EOFError, RuntimeError, ParseError
 
 
 def read_excel(source: Content, options: Options, expected: Expected) -> Sheet:
     notices: list[str] = []
     try:
-        if source.data.startswith(b"PK"):
-            _check_archive(source)
+        # Every format but .xls is an archive.
+        archive = ZipFile(io.BytesIO(source.data)) if source.data.startswith(b"PK") else None
+        if archive is not None:
+            _check_archive(source, archive)
         with CalamineWorkbook.from_filelike(io.BytesIO(source.data)) as book:
             title = _choose_sheet(source, book, options, expected, notices)
-            rows, merged = _rows_and_merges(source, book, title)
-        notices += error_cells(rows) + uncomputed_formulas(source, title)
+            rows, merged = _rows_and_merges(archive, book, title)
+        notices += error_cells(rows)
+        if archive is not None:
+            notices += uncomputed_formulas(archive, title)
     except _UNREADABLE as error:
         raise SortalError(
             f"{source.name} cannot be read as a workbook ({printable(error)[:80]}). If it is an "
@@ -67,29 +71,28 @@ def read_excel(source: Content, options: Options, expected: Expected) -> Sheet:
 
 
 def _rows_and_merges(
-    source: Content, book: CalamineWorkbook, title: str
+    archive: ZipFile | None, book: CalamineWorkbook, title: str
 ) -> tuple[Sequence[Sequence[object]], list[Range]]:
-    is_ods = is_opendocument(source)
-    cells = book.get_sheet_by_name(title, load_merged_cells=not is_ods)
+    ods = archive if archive is not None and is_opendocument(archive) else None
+    cells = book.get_sheet_by_name(title, load_merged_cells=ods is None)
     rows = cells.to_python(skip_empty_area=False, preserve_errors=True)
     width = len(rows[0]) if rows else 0
-    return rows, merged_down(source, title, width) if is_ods else cells.merged_cell_ranges
+    return rows, cells.merged_cell_ranges if ods is None else merged_down(ods, title, width)
 
 
-def _check_archive(source: Content) -> None:
+def _check_archive(source: Content, archive: ZipFile) -> None:
     """Refuse a workbook that is too large, before calamine sets memory aside for every cell."""
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        members = archive.infolist()
-        limits.check_unpacked(source.name, len(source.data), sum(m.file_size for m in members))
-        for member in members:
-            with archive.open(member) as stream:
-                match = _DIMENSION.search(stream.read(4096))
-            if match:
-                letters = reversed(match[1])
-                width = sum((letter - 64) * 26**place for place, letter in enumerate(letters))
-                remedy = "Delete the cells far from the table, or save it as CSV."
-                subject, area = f"A sheet of {source.name}", width * int(match[2])
-                limits.refuse_over(limits.MAX_SHEET_CELLS, area, subject, "cells", remedy)
+    members = archive.infolist()
+    limits.check_unpacked(source.name, len(source.data), sum(m.file_size for m in members))
+    for member in members:
+        with archive.open(member) as stream:
+            match = _DIMENSION.search(stream.read(4096))
+        if match:
+            letters = reversed(match[1])
+            width = sum((letter - 64) * 26**place for place, letter in enumerate(letters))
+            remedy = "Delete the cells far from the table, or save it as CSV."
+            subject, area = f"A sheet of {source.name}", width * int(match[2])
+            limits.refuse_over(limits.MAX_SHEET_CELLS, area, subject, "cells", remedy)
 
 
 def _choose_sheet(

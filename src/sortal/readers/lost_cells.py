@@ -1,15 +1,13 @@
 """Notices of a workbook's cells that are read as gaps though they are not empty."""
 
-import io
 import re
-import zipfile
 from collections.abc import Sequence
 from xml.etree.ElementTree import fromstring
+from zipfile import ZipFile
 
 from python_calamine import CellError
 
 from sortal.display import counted, listing
-from sortal.readers.source import Content
 
 _BOOK, _LINKS = "xl/workbook.xml", "xl/_rels/workbook.xml.rels"
 _CELL = rb"<(?:\w++:)?c(?= )(?:(?=[^<>]* r=.([A-Z]++[0-9]++)))?"
@@ -41,9 +39,9 @@ def error_cells(rows: Sequence[Sequence[object]]) -> list[str]:
     ]
 
 
-def uncomputed_formulas(source: Content, title: str) -> list[str]:
+def uncomputed_formulas(archive: ZipFile, title: str) -> list[str]:
     """A notice of the formulas that an .xlsx file has with no result. calamine sees no cell."""
-    xml = _sheet_xml(source, title)
+    xml = _sheet_xml(archive, title)
     if not (re.search(rb"[<:]f[ >]", xml) and (addresses := _UNCOMPUTED.findall(xml))):
         return []
     start = f", starting at {addresses[0].decode()}" if addresses[0] else ""
@@ -57,20 +55,15 @@ def _letters(column: int) -> str:
     return "" if column < 0 else _letters(column // 26 - 1) + chr(ord("A") + column % 26)
 
 
-def _sheet_xml(source: Content, title: str) -> bytes:
+def _sheet_xml(archive: ZipFile, title: str) -> bytes:
     """Empty for a workbook in another format."""
-    if not source.data.startswith(b"PK"):
+    members = set(archive.namelist())
+    if not members >= {_BOOK, _LINKS}:
         return b""
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        members = set(archive.namelist())
-        if not members >= {_BOOK, _LINKS}:
-            return b""
-        paths = {
-            link.get("Id"): link.get("Target", "") for link in fromstring(archive.read(_LINKS))
-        }
-        for sheet in fromstring(archive.read(_BOOK)).iterfind("{*}sheets/{*}sheet"):
-            link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
-            path = "xl/" + paths.get(link, "").removeprefix("/").removeprefix("xl/")
-            if sheet.get("name") == title and path in members:
-                return archive.read(path)
+    paths = {link.get("Id"): link.get("Target", "") for link in fromstring(archive.read(_LINKS))}
+    for sheet in fromstring(archive.read(_BOOK)).iterfind("{*}sheets/{*}sheet"):
+        link = next((value for key, value in sheet.items() if key.endswith("}id")), None)
+        path = "xl/" + paths.get(link, "").removeprefix("/").removeprefix("xl/")
+        if sheet.get("name") == title and path in members:
+            return archive.read(path)
     return b""

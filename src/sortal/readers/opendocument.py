@@ -2,11 +2,9 @@
 
 import io
 import re
-import zipfile
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, iterparse
-
-from sortal.readers.source import Content
+from zipfile import ZipFile
 
 Range = tuple[tuple[int, int], tuple[int, int]]
 """The row and column of a first and a last cell, from 0."""
@@ -16,17 +14,13 @@ _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _SPANS_ROWS = re.compile(rb"""number-rows-spanned\s*=\s*["'](?!1["'])""")
 
 
-def is_opendocument(source: Content) -> bool:
-    if not source.data.startswith(b"PK"):
-        return False
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        return _CONTENT in archive.namelist()
+def is_opendocument(archive: ZipFile) -> bool:
+    return _CONTENT in archive.namelist()
 
 
-def merged_down(source: Content, title: str, width: int) -> list[Range]:
+def merged_down(archive: ZipFile, title: str, width: int) -> list[Range]:
     """The cells in the first `width` columns of a sheet that span several rows."""
-    with zipfile.ZipFile(io.BytesIO(source.data)) as archive:
-        xml = archive.read(_CONTENT)
+    xml = archive.read(_CONTENT)
     if not _SPANS_ROWS.search(xml):
         return []
     top, ranges = 0, []
